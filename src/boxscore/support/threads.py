@@ -1,0 +1,75 @@
+"""Runs kernels side by side. They release the GIL, so threads are enough."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from boxscore.support.arrays import Array
+from boxscore.support.errors import InputError, show
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+THREADS_VARIABLE = "BOXSCORE_THREADS"
+# Past this, the serial steps and the GIL are the limit, and more threads only contend.
+MOST_DEFAULT_THREADS = 8
+# Enough work to outweigh a task's overhead, and little enough to stay in the CPU's cache.
+ROWS_PER_TASK = 1 << 15
+
+_requested: ContextVar[int | None] = ContextVar("threads", default=None)
+
+
+def thread_count() -> int:
+    """The threads asked for, else the CPUs that this process may run on."""
+    requested = _requested.get()
+    asked = os.environ.get(THREADS_VARIABLE) if requested is None else str(requested)
+    if asked:
+        if not asked.isdecimal() or int(asked) < 1:
+            raise InputError(f"The number of threads must be 1 or more, not {show(asked)}.")
+        return int(asked)
+    affinity = getattr(os, "sched_getaffinity", None)
+    return min(len(affinity(0)) if affinity else os.cpu_count() or 1, MOST_DEFAULT_THREADS)
+
+
+@contextmanager
+def using_threads(count: int | None) -> Iterator[None]:
+    """Use `count` threads inside the block. None keeps the current number."""
+    token = _requested.set(_requested.get() if count is None else count)
+    try:
+        thread_count()  # A job too small for threads must still refuse a bad number.
+        yield
+    finally:
+        _requested.reset(token)
+
+
+def parallel_map(function: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
+    """`function` of each task, in order. No thread outlives the call, so forking stays safe."""
+    workers = min(thread_count(), len(tasks))
+    if workers <= 1:
+        return [function(task) for task in tasks]
+    # Work that is already parallel must not fan out again inside a worker.
+    with ThreadPoolExecutor(workers, initializer=_requested.set, initargs=(1,)) as pool:
+        return list(pool.map(function, tasks))
+
+
+def row_tasks(count: int, rows_per_task: int = ROWS_PER_TASK) -> list[slice]:
+    """Slices that cover `count` rows."""
+    return [slice(start, start + rows_per_task) for start in range(0, count, rows_per_task)]
+
+
+def group_tasks(starts: Array, rows_per_task: int = ROWS_PER_TASK) -> list[range]:
+    """Runs of whole groups with about `rows_per_task` rows each. Group `g` has the rows
+    `starts[g]:starts[g + 1]`."""
+    groups = len(starts) - 1
+    if starts[-1] <= rows_per_task:
+        return [range(groups)]
+    cuts = np.searchsorted(starts, np.arange(rows_per_task, starts[-1], rows_per_task))
+    return [range(*ends) for ends in pairwise(sorted({0, *cuts.tolist(), groups}))]
