@@ -1,0 +1,58 @@
+"""Turns what callers hold (lists, arrays, tensors) into checked NumPy columns."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from boxscore.support.arrays import Array, Flags, Floats
+from boxscore.support.errors import InputError, show
+from boxscore.tables.origin import Origin
+
+
+def to_numpy(values: Any) -> Array:
+    """An array or a view of `values`. Tensors may be on any device, of any dtype, with grad."""
+    if hasattr(values, "detach"):
+        values = values.detach().cpu()
+        if values.is_floating_point() and values.element_size() < 4:
+            values = values.float()  # NumPy has no bfloat16 or float8.
+        return np.asarray(values.numpy())
+    return np.asarray(values)
+
+
+def float_column(
+    values: Any, name: str, shape: tuple[int, ...], origin: Origin, copy: bool = True
+) -> Floats:
+    """A contiguous, finite float64 array. A length of -1 in `shape` accepts any."""
+    try:
+        given = to_numpy(values)
+        if given.dtype.kind in "cmM":
+            raise TypeError(f"found {given.dtype}")
+        column = given.astype(np.float64, order="C", copy=copy or not given.flags.aligned)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{origin.name}: {name} must hold real numbers ({error}).") from error
+    if not column.size and shape[0] <= 0 and not any(column.shape[:1]):
+        return column.reshape([max(length, 0) for length in shape])
+    if column.ndim != len(shape) or any(
+        wanted not in (-1, found) for wanted, found in zip(shape, column.shape, strict=True)
+    ):
+        expected = ", ".join("N" if length < 0 else str(length) for length in shape)
+        raise InputError(
+            f"{origin.name}: {name} must have shape [{expected}], not {list(column.shape)}."
+        )
+    with np.errstate(over="ignore", invalid="ignore"):
+        # A finite sum proves that every term is finite, and needs no second array.
+        suspect = not np.isfinite(column.sum())
+    if suspect and len(bad := np.argwhere(~np.isfinite(column))):
+        row = bad[0, 0]
+        raise origin.error(row, f"{name} must be finite, but found {show(column[row].tolist())}.")
+    return column
+
+
+def flag_column(values: Any, name: str, rows: int, origin: Origin) -> Flags:
+    """A boolean column. None means all false."""
+    if values is None:
+        return np.zeros(rows, np.bool_)
+    flags: Flags = float_column(values, name, (rows,), origin, copy=False) != 0
+    return flags

@@ -1,0 +1,245 @@
+"""The two tables: one row per labelled object, and one row per detection."""
+
+from __future__ import annotations
+
+import copy as copying
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from boxscore.support.arrays import MAX_ROWS, Array, Flags, Floats, Indices
+from boxscore.support.errors import InputError, show, show_some
+from boxscore.tables.catalogs import Catalog, Classes, Images
+from boxscore.tables.conversion import flag_column, float_column, to_numpy
+from boxscore.tables.ids import encode, positions, recode
+from boxscore.tables.layouts import check_sizes, layout_named
+from boxscore.tables.origin import Origin
+
+T = TypeVar("T", bound="Instances")
+C = TypeVar("C", bound=Catalog)
+
+
+class Shapes(Protocol):
+    """A column of masks, poses or oriented boxes."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, rows: Array, /) -> Any: ...
+
+
+class VerifiedLabels(NamedTuple):
+    """The (image, class) pairs that annotators checked, in a federated dataset such as LVIS.
+
+    `image` and `label` are positions in the truth's `images` and `classes`.
+    """
+
+    image: Indices
+    label: Indices
+    present: Flags
+    exhaustive: Flags
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Instances:
+    """What truth and predictions share.
+
+    Attributes:
+        images, classes: The images and classes, which may include some that no row uses.
+        image, label: Each row's position in `images` and `classes`.
+        boxes: [N, 4] float64, exactly as given, in `layout`.
+        shapes: Masks, poses or oriented boxes, for geometries other than boxes.
+        origin: Where the rows came from.
+    """
+
+    images: Images
+    classes: Classes
+    image: Indices
+    label: Indices
+    boxes: Floats
+    layout: str
+    shapes: Shapes | None
+    origin: Origin
+
+    ROW_COLUMNS: ClassVar[tuple[str, ...]] = ("image", "label", "boxes", "shapes")
+
+    def __init__(
+        self,
+        *,
+        image_ids: Any,
+        labels: Any,
+        boxes: Any,
+        layout: str | None = None,
+        images: Images | None = None,
+        classes: Classes | None = None,
+        origin: Origin | None = None,
+        copy: bool = True,
+    ) -> None:
+        origin = origin or Origin(type(self).__name__.lower(), unit="row")
+        image, images = _index(image_ids, "image id", images, Images, origin)
+        label, classes = _index(labels, "class", classes, Classes, origin)
+        if len(image) != len(label):
+            raise InputError(
+                f"{origin.name}: found {len(image)} image ids but {len(label)} labels."
+            )
+        if len(image) > MAX_ROWS:
+            raise InputError(f"{origin.name}: one table holds at most {MAX_ROWS:,} rows.")
+        if layout is None:
+            raise InputError(
+                f"{origin.name}: say what the four numbers of a box are, "
+                'with layout="xyxy", "xywh" or "cxcywh".'
+            )
+        layout_named(layout)
+        self._set(images=images, classes=classes, image=image, label=label, origin=origin)
+        boxes = float_column(boxes, "boxes", (len(image), 4), origin, copy)
+        self._set(boxes=boxes, layout=layout, shapes=None)
+
+    def __len__(self) -> int:
+        return len(self.image)
+
+    def __repr__(self) -> str:
+        counts = f"{len(self):,} rows, {len(self.images):,} images, {len(self.classes):,} classes"
+        return f"<{type(self).__name__} from {self.origin.name!r}: {counts}>"
+
+    @property
+    def normalised(self) -> bool:
+        """Whether coordinates are fractions of the image instead of pixels."""
+        return layout_named(self.layout).normalised
+
+    def replace(self: T, **changes: Any) -> T:
+        """A table that shares every column but the changed ones, which are not checked."""
+        changed = copying.copy(self)
+        changed._set(**changes)
+        return changed
+
+    def take(self: T, rows: Array) -> T:
+        """The rows at some positions, or where a mask is true. Images and classes all stay."""
+        columns = {name: getattr(self, name) for name in self.ROW_COLUMNS}
+        taken = {name: column[rows] for name, column in columns.items() if column is not None}
+        return self.replace(**taken, origin=Origin(self.origin.name, unit="selected row"))
+
+    def reindex(self: T, axis: str, catalog: Catalog, new_position: Array) -> T:
+        """Point rows into another catalog. `axis` is "image" or "label".
+
+        Rows whose entry has the new position -1 are dropped.
+        """
+        table = self
+        if (new_position < 0).any() and not (
+            kept := (new_position >= 0)[getattr(self, axis)]
+        ).all():
+            table = self.take(kept)
+        codes = recode(getattr(table, axis), new_position)
+        return table.replace(**{axis: codes, "images" if axis == "image" else "classes": catalog})
+
+    def check_sizes(self) -> None:
+        """Refuse negative widths and heights.
+
+        Construction leaves this until the layout is final, since a wrong layout is the usual cause.
+        """
+        check_sizes(self.boxes, self.layout, self.origin)
+
+    def _set(self, **values: Any) -> None:
+        self.__dict__.update(values)
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Truth(Instances):
+    """Labelled objects. `read_truth` makes one from files.
+
+    Args:
+        image_ids, labels: Per object, its image and class: whole numbers or strings.
+        boxes: [N, 4] numbers.
+        layout: What those numbers are: "xyxy", "xywh", "cxcywh" and so on.
+        area: Per object, the area that decides its size range. NaN or None: the shape's own.
+        crowd: Per object, whether it marks a crowd (COCO) or a group (Open Images).
+        difficult: Per object, VOC's `difficult` or LVIS's `ignore`.
+        images: All images, where some have no objects: `Images.of(ids)`.
+        classes: All classes, with their names: `Classes.of(ids, names)`.
+        copy: False lends the arrays instead, and they must then stay unchanged.
+    """
+
+    area: Floats | None
+    crowd: Flags
+    difficult: Flags
+    verified: VerifiedLabels | None
+
+    ROW_COLUMNS = (*Instances.ROW_COLUMNS, "area", "crowd", "difficult")
+
+    def __init__(
+        self,
+        *,
+        area: Any = None,
+        crowd: Any = None,
+        difficult: Any = None,
+        verified: VerifiedLabels | None = None,
+        **columns: Any,
+    ) -> None:
+        super().__init__(**columns)
+        self._set(
+            area=None if area is None else _stored_areas(area, len(self), self.origin),
+            crowd=flag_column(crowd, "crowd", len(self), self.origin),
+            difficult=flag_column(difficult, "difficult", len(self), self.origin),
+            verified=verified,
+        )
+
+    def reindex(self, axis: str, catalog: Catalog, new_position: Array) -> Truth:
+        table = super().reindex(axis, catalog, new_position)
+        if self.verified is None:
+            return table
+        codes = recode(getattr(self.verified, axis), new_position)
+        moved: list[Any] = list((self.verified._asdict() | {axis: codes}).values())
+        return table.replace(verified=VerifiedLabels(*(column[codes >= 0] for column in moved)))
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Predictions(Instances):
+    """Detections, as columns of lists, arrays or tensors.
+
+    Args:
+        image_ids, labels: Per detection, its image and class: whole numbers or strings.
+        scores: Per detection, its confidence, on any scale.
+        boxes: [N, 4] numbers.
+        layout: What those numbers are: "xyxy", "xywh", "cxcywh" and so on.
+        copy: False lends the arrays instead, and they must then stay unchanged.
+
+    >>> boxes = [[0, 0, 5, 5], [9, 9, 4, 4]]
+    >>> Predictions(image_ids=[7, 8], labels=[1, 2], scores=[0.9, 0.4], boxes=boxes, layout="xywh")
+    <Predictions from 'predictions': 2 rows, 2 images, 2 classes>
+    """
+
+    scores: Floats
+
+    ROW_COLUMNS = (*Instances.ROW_COLUMNS, "scores")
+
+    def __init__(self, *, scores: Any, copy: bool = True, **columns: Any) -> None:
+        super().__init__(copy=copy, **columns)
+        self._set(scores=float_column(scores, "scores", (len(self),), self.origin, copy))
+
+
+def _index(
+    values: Any, name: str, declared: C | None, kind: type[C], origin: Origin
+) -> tuple[Indices, C]:
+    """Each row's position in the declared catalog, or in one made of the ids that occur."""
+    codes, ids = encode(values, name, origin)
+    if declared is None:
+        return codes, kind(ids)
+    found = positions(ids, declared.ids)
+    if (found < 0).any():
+        row = int(np.argmax(found[codes] < 0))
+        raise origin.error(
+            row,
+            f"{name} {show(ids.tolist()[codes[row]])} is not among the declared "
+            f"{kind.__name__.lower()} ({show_some(declared.ids.tolist()) or 'there are none'}). "
+            "Declare it, or remove the record.",
+        )
+    return recode(codes, found), declared
+
+
+def _stored_areas(values: Any, rows: int, origin: Origin) -> Floats:
+    given = to_numpy(values)
+    missing = np.isnan(given) if given.dtype.kind == "f" else np.zeros(given.shape, np.bool_)
+    area = float_column(np.where(missing, 0, given), "area", (rows,), origin, copy=False)
+    if len(negative := np.flatnonzero(area < 0)):
+        raise origin.error(negative[0], f"area must not be negative, but is {area[negative[0]]}.")
+    area[missing] = np.nan
+    return area
