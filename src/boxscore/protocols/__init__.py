@@ -1,0 +1,16 @@
+"""Benchmarks' rules, as frozen values."""
+
+from boxscore.protocols.custom import resolve_protocol
+from boxscore.protocols.integrals import Integral
+from boxscore.protocols.protocol import NO_CAP, Protocol, SizeRange, Treatment
+from boxscore.protocols.registry import PROTOCOLS
+
+__all__ = [
+    "NO_CAP",
+    "PROTOCOLS",
+    "Integral",
+    "Protocol",
+    "SizeRange",
+    "Treatment",
+    "resolve_protocol",
+]
