@@ -1,0 +1,183 @@
+"""The keys that are read from each record, and how each becomes a column.
+
+A field fills its column either from scanned blocks of a file or from records already parsed.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from operator import itemgetter, methodcaller
+from typing import Any
+
+import numpy as np
+
+from boxscore.support.arrays import Array
+from boxscore.support.errors import show
+from boxscore.tables import Encoded, Origin
+from boxscore.tables.conversion import to_numpy
+from boxscore.tables.ids import plain_id
+from boxscore.tables.kernels.interning import Interner
+
+
+class GrowingArray:
+    """Rows appended block by block, without the doubled memory of joining blocks at the end."""
+
+    def __init__(self, dtype: Any, row_shape: tuple[int, ...] = ()) -> None:
+        self._array = np.empty((0, *row_shape), dtype)
+        self._length = 0
+
+    def extend(self, rows: int, expected: int) -> Array:
+        """Room for `rows` more. `expected` estimates the final length; unused room costs nothing,
+        since the system backs a page with memory only once it is written."""
+        start, end = self._length, self._length + rows
+        if end > len(self._array):
+            capacity = max(end, expected, 2 * len(self._array))
+            grown = np.empty((capacity, *self._array.shape[1:]), self._array.dtype)
+            grown[:start] = self._array[:start]
+            self._array = grown
+        self._length = end
+        return self._array[start:end]
+
+    def filled(self) -> Array:
+        """The rows so far."""
+        return self._array[: self._length]
+
+
+class Field(ABC):
+    """One key. `width` is how many numbers the scanner reads for it, or 0 for the value's span."""
+
+    width = 0
+
+    def __init__(self, key: str, required: bool = True) -> None:
+        self.key, self.required = key, required
+
+    @abstractmethod
+    def standardise(self, value: Any) -> Any:
+        """`value` in the form that the scanner reads. A ValueError says what it must be."""
+
+    def digest(self, text: bytearray, scanned: Array) -> Any:
+        """Work on a block that can be done in parallel. The block may yet be discarded, so this
+        must neither change the field nor raise."""
+        return scanned
+
+    @abstractmethod
+    def append(self, text: bytearray, digested: Any, expected_rows: int) -> None:
+        """Keep a block's rows. Blocks arrive in order."""
+
+    @abstractmethod
+    def column(self) -> Any:
+        """All the rows appended."""
+
+    @abstractmethod
+    def gather(self, records: Sequence[Mapping[str, Any]]) -> Any:
+        """The column of parsed records. It may raise anything if they are not standard."""
+
+
+class IdField(Field):
+    """An image's or a class's id, kept as a code into the distinct values."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__(key)
+        self._interner, self._codes = Interner(), GrowingArray(np.int32)
+
+    def standardise(self, value: Any) -> Any:
+        if (plain := plain_id(value)) is None:
+            raise ValueError("a whole number or a string")
+        return plain
+
+    def append(self, text: bytearray, digested: Array, expected_rows: int) -> None:
+        codes = self._codes.extend(len(digested), expected_rows)
+        self._interner.encode_spans(text, digested, codes)
+
+    def column(self) -> Encoded:
+        tokens = self._interner.joined(ord(","))
+        return Encoded(self._codes.filled(), json.loads(b"[" + tokens + b"]"))
+
+    def gather(self, records: Sequence[Mapping[str, Any]]) -> list[Any]:
+        return list(map(itemgetter(self.key), records))
+
+
+class NumberField(Field):
+    """One number, or a list of `width` numbers. An optional one is NaN where it is absent."""
+
+    def __init__(self, key: str, width: int = 1, required: bool = True) -> None:
+        super().__init__(key, required)
+        self.width = width
+        self._values = GrowingArray(np.float64, (width,))
+
+    def standardise(self, value: Any) -> Any:
+        wanted = "a finite number" if self.width == 1 else f"a list of {self.width} finite numbers"
+        if value is None and not self.required:
+            return None
+        try:
+            numbers = to_numpy(value).astype(np.float64).ravel().tolist()
+        except (TypeError, ValueError, OverflowError):
+            raise ValueError(wanted) from None
+        if len(numbers) != self.width or not all(map(math.isfinite, numbers)):
+            raise ValueError(wanted)
+        return numbers[0] if self.width == 1 else numbers
+
+    def append(self, text: bytearray, digested: Array, expected_rows: int) -> None:
+        self._values.extend(len(digested), expected_rows)[...] = digested
+
+    def column(self) -> Array:
+        return self._values.filled()[:, 0] if self.width == 1 else self._values.filled()
+
+    def gather(self, records: Sequence[Mapping[str, Any]]) -> Array:
+        fetch = itemgetter(self.key) if self.required else methodcaller("get", self.key, math.nan)
+        if self.width == 1:
+            return np.fromiter(map(fetch, records), np.float64, len(records))
+        lists = list(map(fetch, records))
+        if not set(map(type, lists)) <= {list, tuple, np.ndarray}:
+            raise TypeError(self.key)
+        if not set(map(len, lists)) <= {self.width}:
+            raise ValueError(self.key)
+        flat = np.fromiter(chain.from_iterable(lists), np.float64, self.width * len(lists))
+        return flat.reshape(-1, self.width)
+
+
+def standard_records(
+    records: Sequence[Any], fields: Sequence[Field], origin: Origin, first_row: int = 0
+) -> list[dict[str, Any]]:
+    """The slow, careful path: records cut down to their standard fields, or the first fault."""
+    return [_standard(record, fields, origin, row) for row, record in enumerate(records, first_row)]
+
+
+def gather_columns(
+    records: Sequence[Any], fields: Sequence[Field], origin: Origin
+) -> dict[str, Any]:
+    """The columns of records that are already Python objects."""
+    try:
+        return {field.key: field.gather(records) for field in fields}
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RuntimeError):
+        records = standard_records(records, fields, origin)
+        return {field.key: field.gather(records) for field in fields}
+
+
+def _standard(record: Any, fields: Sequence[Field], origin: Origin, row: int) -> dict[str, Any]:
+    if not isinstance(record, Mapping):
+        keys = ", ".join(field.key for field in fields if field.required)
+        raise origin.error(row, f"expected an object with {keys}, but found {show(record)}.")
+    standard = {}
+    for field in fields:
+        if field.key in record:
+            try:
+                standard[field.key] = field.standardise(record[field.key])
+            except ValueError as wanted:
+                problem = f'"{field.key}" must be {wanted}, but found {show(record[field.key])}.'
+                raise origin.error(row, problem) from None
+        elif field.required:
+            advice = _ADVICE.get(field.key, "")
+            problem = f'"{field.key}" is missing. Its keys are {show(list(record))}.{advice}'
+            raise origin.error(row, problem)
+    return standard
+
+
+_ADVICE = {
+    "score": " AP ranks detections by score, so each needs one. Truth comes first, then predictions.",
+    "bbox": " For masks or poses, choose that geometry (--geometry).",
+}
