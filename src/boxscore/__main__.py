@@ -1,0 +1,5 @@
+"""`python -m boxscore`."""
+
+from boxscore.cli import main
+
+main()

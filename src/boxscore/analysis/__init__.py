@@ -1,0 +1,1 @@
+"""Questions asked of a result: diagnosis, intervals, comparison, thresholds, errors, slices."""

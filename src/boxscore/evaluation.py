@@ -1,0 +1,60 @@
+"""The main entry points: read, align, match, accumulate."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from boxscore.alignment import align
+from boxscore.formats import load_predictions, load_truth
+from boxscore.protocols import resolve_protocol
+from boxscore.results import Result
+from boxscore.results.scoring import score_dataset
+from boxscore.support.options import Options, settle_options
+from boxscore.support.threads import using_threads
+from boxscore.tables import Predictions, Truth
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def evaluate(truth: Any, predictions: Any, **options: Unpack[Options]) -> Result:
+    """Score predictions against the truth.
+
+    Args:
+        truth: A path in any supported format, a COCO dataset as a dict, a data frame, or a `Truth`.
+        predictions: A path, a list of COCO result dicts, a data frame, or a `Predictions`.
+        **options: See `Options`.
+
+    Raises:
+        InputError: The input cannot be scored, or is clearly being misread.
+
+    >>> truth = Truth(image_ids=[1], labels=["cat"], boxes=[[0, 0, 40, 40]], layout="xywh")
+    >>> found = [{"image_id": 1, "category_id": "cat", "bbox": [0, 0, 40, 30], "score": 0.9}]
+    >>> round(evaluate(truth, found).metrics["mAP"], 3)
+    0.6
+    """
+    options = settle_options(options)
+    protocol = resolve_protocol(options)
+    with using_threads(options.get("threads")):
+        dataset = align(
+            load_truth(truth, options), load_predictions(predictions, options), protocol, options
+        )
+        return score_dataset(dataset, protocol, options)
+
+
+def read_truth(source: Any, **options: Unpack[Options]) -> Truth:
+    """Read and check ground truth once, to score many sets of predictions against it."""
+    options = settle_options(options)
+    with using_threads(options.get("threads")):
+        truth = load_truth(source, options)
+    truth.check_sizes()
+    return truth
+
+
+def read_predictions(source: Any, **options: Unpack[Options]) -> Predictions:
+    """Read and check predictions once, to score them in several ways."""
+    options = settle_options(options)
+    with using_threads(options.get("threads")):
+        predictions = load_predictions(source, options)
+    predictions.check_sizes()
+    return predictions

@@ -1,0 +1,93 @@
+"""The small values that a result is made of."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from typing import Any, NamedTuple
+
+from boxscore.support.arrays import Floats
+from boxscore.support.options import Id
+
+
+class Record(Mapping[str, Any]):
+    """Lets a dataclass's fields be read by key too, as they are in the JSON output."""
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in tuple(self):
+            raise KeyError(key)
+        return getattr(self, key)
+
+    def __iter__(self) -> Iterator[str]:
+        return (field.name for field in fields(self))  # type: ignore[arg-type]
+
+    def __len__(self) -> int:
+        return len(fields(self))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Counts(Record):
+    """Outcomes at one IoU threshold and one score cut-off. A ratio of 0 to 0 is NaN."""
+
+    hits: int
+    false_alarms: int
+    misses: int
+    precision: float
+    recall: float
+    F1: float
+
+    @staticmethod
+    def of(objects: int, hits: int, false_alarms: int) -> Counts:
+        """Work out the rest from three counts."""
+        return Counts(
+            hits,
+            false_alarms,
+            objects - hits,
+            precision=_ratio(hits, hits + false_alarms),
+            recall=_ratio(hits, objects),
+            F1=_ratio(2 * hits, hits + false_alarms + objects),
+        )
+
+
+@dataclass(frozen=True)
+class ClassScores(Counts):
+    """One class's figures. AP and AR are NaN if it has no objects.
+
+    Attributes:
+        AP, AR: Averaged over the protocol's IoU thresholds.
+        AP50, AP75: At those thresholds, or NaN if the protocol lacks them.
+        objects: Those that have to be found, so not crowds or difficult ones.
+        detections: All of them, including any that the cap cut.
+    """
+
+    id: Id
+    AP: float
+    AP50: float
+    AP75: float
+    AR: float
+    objects: int
+    detections: int
+
+
+class Curve(NamedTuple):
+    """Recall and precision after each hit or false alarm, best score first.
+
+    `average_precision(curve.recall, curve.precision)` integrates it.
+    """
+
+    recall: Floats
+    precision: Floats
+    scores: Floats
+
+
+@dataclass(frozen=True)
+class Finding(Record):
+    """Why a faithful number may surprise. `code` is stable, for programs to test."""
+
+    code: str
+    message: str
+
+
+def _ratio(part: int, whole: int) -> float:
+    return part / whole if whole else math.nan

@@ -1,0 +1,1 @@
+"""Generators of cases, and the references that boxscore is compared with."""
