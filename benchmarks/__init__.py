@@ -1,0 +1,1 @@
+"""Runs boxscore beside other evaluators: `python -m benchmarks`."""

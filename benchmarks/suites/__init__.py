@@ -1,0 +1,1 @@
+"""One module per topic, each with a list of `CASES`."""
