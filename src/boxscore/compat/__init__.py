@@ -1,1 +1,1 @@
-"""Stand-ins for the evaluators that training code already calls. Each is imported by its own name."""
+"""Stand-ins for the evaluators that training code already calls. Import each by its name."""
