@@ -33,7 +33,7 @@ def print_view(view: RenderableType) -> None:
     """Print a Rich view."""
     from rich.console import Console
 
-    Console(highlight=False).print(view)
+    Console(highlight=False).print(view, crop=False)
 
 
 @contextmanager

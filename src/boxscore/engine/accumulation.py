@@ -84,6 +84,8 @@ def accumulate(
         with_scores: Also record the score at each sampled recall.
     """
     protocol, lanes = table.protocol, table.lanes
+    if image_weights is not None and image_weights.shape != (table.images,):
+        raise ValueError("there must be one weight for each image")
     wanted = range(lanes.size_ranges) if size_ranges is None else size_ranges
     totals = {size: _empty_totals(table, size, image_weights, with_scores) for size in wanted}
     caps = np.array(protocol.caps, np.int32)

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from boxscore.engine.kernels.tallying import tally_outcomes
+from boxscore.engine.kernels.tallying import tally_objects, tally_outcomes
 from boxscore.engine.lanes import Lanes
 from boxscore.protocols import NO_CAP, Protocol
 from boxscore.support.arrays import Array, Counts, Flags, Floats, Indices, Words
@@ -86,10 +86,10 @@ class MatchTable:
 
     def objects(self, size_range: int = 0, image_weights: Indices | None = None) -> Counts:
         """Per class, the objects that have to be found."""
-        weights = self.object_counted[size_range]
-        if image_weights is not None:
-            weights = weights * image_weights[self.object_image]
-        return np.bincount(self.object_label, weights, self.classes).astype(np.int64)
+        counts = np.zeros(self.classes, np.int64)
+        counted = np.ascontiguousarray(self.object_counted[size_range]).view(np.uint8)
+        tally_objects(self.object_label, counted, self.object_image, image_weights, counts)
+        return counts
 
     def tally(self, threshold: int, score_cutoff: float = -math.inf) -> Tally:
         """Per class, the outcomes of the detections scored at `score_cutoff` or above."""

@@ -5,17 +5,21 @@ from __future__ import annotations
 import io
 import math
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 
-from rich import box
-from rich.console import Console, Group, RenderableType
-from rich.table import Table
+from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 
 from boxscore.protocols import NO_CAP, Protocol
 from boxscore.results import Result
 
 TEXT_WIDTH = 80
+COLUMN_GAP = 2
+NARROWEST_NAMES = 10
 # Control, direction-changing and unencodable characters could garble or forge terminal output.
 UNSAFE_CATEGORIES = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 
@@ -36,21 +40,40 @@ def figure(value: float, digits: int = 3) -> str:
     return "n/a" if math.isnan(value) else f"{value:.{digits}f}"
 
 
-def plain_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
+def plain_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> RenderableType:
     """A first column of names, which wraps, then columns of figures, which are never cut."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column(Text(printable(headings[0])), overflow="fold")
-    for heading in headings[1:]:
-        table.add_column(Text(printable(heading)), justify="right", no_wrap=True)
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    return table
+    return _PlainTable([list(map(printable, row)) for row in (headings, *rows)])
+
+
+class _PlainTable:
+    """Rich's own table takes about a millisecond a row, which is longer than scoring takes."""
+
+    def __init__(self, rows: list[list[str]]) -> None:
+        self.rows = rows
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Segment]:
+        widths = [max(map(cell_len, column)) for column in zip(*self.rows, strict=True)]
+        for_figures = sum(widths[1:]) + COLUMN_GAP * len(widths[1:])
+        for_names = max(1, min(widths[0], max(options.max_width - for_figures, NARROWEST_NAMES)))
+        for number, (name, *cells) in enumerate(self.rows):
+            first, *more = chop_cells(name, for_names) if cell_len(name) > for_names else [name]
+            line = set_cell_size(first, for_names) + "".join(
+                " " * (COLUMN_GAP + width - cell_len(cell)) + cell
+                for cell, width in zip(cells, widths[1:], strict=True)
+            )
+            yield Segment("\n".join([line, *more]), None if number else Style(bold=True))
+            yield Segment.line()
+            if not number:
+                yield Segment(("-" if options.ascii_only else "─") * (for_names + for_figures))
+                yield Segment.line()
 
 
 def as_text(view: RenderableType) -> str:
     """A view as a string without colour."""
     output = io.StringIO()
-    Console(file=output, width=TEXT_WIDTH, force_jupyter=False, color_system=None).print(view)
+    Console(file=output, width=TEXT_WIDTH, force_jupyter=False, color_system=None).print(
+        view, crop=False
+    )
     return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
 
 
@@ -100,8 +123,8 @@ def _summary(result: Result) -> list[RenderableType]:
     ]
     precision = [cell for cell in cells if cell.plain.startswith("mAP")]
     recall = [cell for cell in cells if not cell.plain.startswith("mAP")]
-    grid = Table.grid(padding=(0, 4))
-    grid.add_row(Text("\n").join(precision), Text("\n").join(recall))
+    rows = zip_longest(precision, recall, fillvalue=Text(" " * cells[0].cell_len))
+    grid = Text("\n").join(Text("    ").join(row) for row in rows)
     if not any(map(math.isnan, result.metrics.values())):
         return [grid]
     reason = "no objects of that kind, or that IoU was not scored"

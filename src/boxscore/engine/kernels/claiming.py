@@ -3,12 +3,20 @@
 import cython
 import numpy as np
 from cython import Py_ssize_t, address, bint, cfunc, declare, double, exceptval, nogil, pointer
-from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Doubles, Ints, Matrix, Words
+from cython.cimports.boxscore.support.kernels.intrinsics import (
+    Bytes,
+    Doubles,
+    Ints,
+    Matrix,
+    Words,
+    prefetch,
+)
 from cython.cimports.boxscore.support.kernels.sorting import Entry, sort_by_score
 from cython.cimports.libc.stdint import int32_t, uint64_t
 
 HIT = declare(Py_ssize_t, 0)
 IGNORED = declare(Py_ssize_t, 1)
+LOOK_AHEAD = declare(Py_ssize_t, 16)
 
 
 @cfunc
@@ -93,6 +101,10 @@ class Claimer:
                 end: Py_ssize_t = start + 1
                 while end < pairs and detection[end] == detection[start]:
                     end += 1
+                ahead: Py_ssize_t = min(end + LOOK_AHEAD, pairs - 1)
+                prefetch(address(self.outcomes[detection[ahead], HIT]))
+                prefetch(address(self.counted[target[ahead]]))
+                prefetch(address(self.taken[target[ahead]]))
                 self._order_choices(start, end, entries)
                 self._match(detection[start])
                 start = end
@@ -132,7 +144,7 @@ class Claimer:
             self._claim_best_free()
         else:
             self._claim_best_only()
-        self._join_group(self.scores[row] > 0)
+        self._join_group(row)
         self.outcomes[row, HIT] = self.hit
         self.outcomes[row, IGNORED] = (self.outcomes[row, IGNORED] | self.matched) & ~self.hit
 
@@ -166,11 +178,12 @@ class Claimer:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def _join_group(self, may_hit: bint) -> cython.void:
+    def _join_group(self, row: int32_t) -> cython.void:
         """Open Images' rule: a group absorbs what is left, and its first comer is a hit."""
         best: Py_ssize_t = self._best_choice(True)
         if best >= 0:
             target: int32_t = self.target[self.choices[best]]
+            may_hit: bint = self.scores[row] > 0
             first: uint64_t = _only_if(may_hit, self.counted[target] & ~self.taken[target])
             self.hit |= self._take(best, first)
             found: uint64_t = self.taken[target]

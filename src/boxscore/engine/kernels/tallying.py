@@ -1,9 +1,19 @@
-"""Counts one lane's outcomes per class."""
+"""Counts objects, and one lane's outcomes, per class."""
 
 import cython
 from cython import Py_ssize_t, bint, double, nogil
-from cython.cimports.boxscore.support.kernels.intrinsics import Doubles, Ints
+from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Doubles, Ints
 from cython.cimports.libc.stdint import int32_t, int64_t, uint64_t
+
+
+def tally_objects(label: Ints, counted: Bytes, image: Ints, image_weights, counts: int64_t[::1]):
+    """Add each counted object to its class, as often as its image's weight if there are weights."""
+    weights: Ints = image_weights
+    weighted: bint = image_weights is not None
+    row: Py_ssize_t
+    with nogil:
+        for row in range(label.shape[0]):
+            counts[label[row]] += counted[row] * (weights[image[row]] if weighted else 1)
 
 
 def tally_outcomes(

@@ -3,7 +3,14 @@
 import cython
 import numpy as np
 from cython import Py_ssize_t, address, bint, cfunc, declare, double, exceptval, nogil, pointer
-from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Ints, Matrix, trailing_zeros
+from cython.cimports.boxscore.support.kernels.intrinsics import (
+    Bytes,
+    Ints,
+    Matrix,
+    prefetch,
+    trailing_zeros,
+)
+from cython.cimports.libc.math import fabs
 from cython.cimports.libc.stdint import int32_t, uint64_t
 
 Box = cython.struct(left=double, top=double, right=double, bottom=double, area=double)
@@ -12,6 +19,7 @@ Axis = cython.struct(origin=double, bins_per_unit=double)
 # Below these sizes, trying every pair in a cell is quicker than building its index.
 INDEX_FROM_OBJECTS = declare(Py_ssize_t, 12)
 INDEX_FROM_DETECTIONS = declare(Py_ssize_t, 8)
+LOOK_AHEAD = declare(Py_ssize_t, 24)
 BINS = declare(Py_ssize_t, 32)
 # The index's four tables.
 LEFTS = declare(Py_ssize_t, 0)
@@ -39,11 +47,29 @@ def _load(boxes: Matrix, row: Py_ssize_t, corners: bint, pixel: double) -> Box:
 @cfunc
 @nogil
 @exceptval(check=False)
+def _fetch_ahead(boxes: Matrix, rows: Ints, position: Py_ssize_t) -> cython.void:
+    """Rows are scattered over the table, and waiting for each would take most of the time."""
+    row: int32_t = rows[min(position + LOOK_AHEAD, rows.shape[0] - 1)]
+    prefetch(address(boxes[row, 0]))
+    prefetch(address(boxes[row, 3]))
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _at_least_zero(value: double) -> double:
+    """Exact, and unlike `max` it does not compile to a branch."""
+    return 0.5 * (value + fabs(value))
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
 def _iou(detection: Box, target: Box, is_region: bint, pixel: double) -> double:
     """The references' operations in their order, so that every bit agrees."""
     width: double = min(detection.right, target.right) - max(detection.left, target.left) + pixel
     height: double = min(detection.bottom, target.bottom) - max(detection.top, target.top) + pixel
-    shared: double = max(width, 0.0) * max(height, 0.0)
+    shared: double = _at_least_zero(width) * _at_least_zero(height)
     divisor: double = detection.area if is_region else detection.area + target.area - shared
     return shared / divisor if divisor > 0 else 0.0
 
@@ -149,6 +175,7 @@ class PairFinder:
         size: Py_ssize_t = self.object_starts[self.cell + 1] - first
         i: Py_ssize_t
         for i in range(size):
+            _fetch_ahead(self.object_boxes, self.objects, first + i)
             row: int32_t = self.objects[first + i]
             self.loaded[i] = _load(self.object_boxes, row, self.corners, self.pixel)
         indexed: bint = (
@@ -161,6 +188,7 @@ class PairFinder:
         while self.position < end:
             if self.count + size > self.pair_object.shape[0]:
                 return False
+            _fetch_ahead(self.detection_boxes, self.detections, self.position)
             row = self.detections[self.position]
             box: Box = _load(self.detection_boxes, row, self.corners, self.pixel)
             if indexed:
@@ -174,6 +202,7 @@ class PairFinder:
     @cfunc
     @nogil
     @exceptval(check=False)
+    @cython.inline
     def _try_pair(self, row: int32_t, box: Box, first: Py_ssize_t, i: Py_ssize_t) -> cython.void:
         target: int32_t = self.objects[first + i]
         similarity: double = _iou(box, self.loaded[i], self.regions[target], self.pixel)

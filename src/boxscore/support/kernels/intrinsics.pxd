@@ -17,10 +17,12 @@ cdef extern from *:
       static __inline int bs_ctz(unsigned __int64 x) { unsigned long i; _BitScanForward64(&i, x); return i; }
       static __inline int bs_clz(unsigned __int64 x) { unsigned long i; _BitScanReverse64(&i, x); return 63 - i; }
       #define bs_mulhi(a, b) __umulh(a, b)
+      #define bs_prefetch(p) ((void)(p))
     #else
       #define bs_ctz(x) __builtin_ctzll(x)
       #define bs_clz(x) __builtin_clzll(x)
       #define bs_mulhi(a, b) ((uint64_t)(((unsigned __int128)(a) * (b)) >> 64))
+      #define bs_prefetch(p) __builtin_prefetch(p)
     #endif
     """
     # The argument of these two must not be 0.
@@ -28,3 +30,5 @@ cdef extern from *:
     int leading_zeros "bs_clz"(uint64_t word) noexcept nogil
     # The upper 64 bits of the 128-bit product.
     uint64_t multiply_high "bs_mulhi"(uint64_t a, uint64_t b) noexcept nogil
+    # A hint that memory will be read soon.
+    void prefetch "bs_prefetch"(const void* address) noexcept nogil

@@ -89,6 +89,7 @@ def _eight_digits(values: uint64_t) -> uint64_t:
 @cfunc
 @nogil
 @exceptval(check=False)
+@cython.inline
 def _append_digits(at: Text, whole: cython.pointer[uint64_t]) -> Text:
     """Append a run of digits to `whole`, which wraps around past 19 of them."""
     while True:
@@ -144,7 +145,9 @@ def _is_whole_part(start: Text, end: Text) -> bint:
 @exceptval(check=False)
 def skip_number(at: Text) -> Text:
     """The end of the number at `at`, or NULL if there is none."""
-    start: Text = at + (at[0] == ord("-"))
+    if at[0] == ord("-"):
+        return skip_number(at + 1) if _is_digit(at[1]) else NULL
+    start: Text = at
     at = _skip_digits(start)
     if not _is_whole_part(start, at):
         return NULL
@@ -161,8 +164,9 @@ def skip_number(at: Text) -> Text:
 @exceptval(check=False)
 def read_number(at: Text, value: cython.pointer[double]) -> Text:
     """Like `skip_number`, and writes the value."""
-    negative: bint = at[0] == ord("-")
-    start: Text = at + negative
+    if at[0] == ord("-"):
+        return _read_negative(at + 1, value)
+    start: Text = at
     whole: uint64_t = 0
     at = _append_digits(start, address(whole))
     if not _is_whole_part(start, at):
@@ -181,12 +185,21 @@ def read_number(at: Text, value: cython.pointer[double]) -> Text:
             return NULL
     if digits > WORD_DIGITS:
         digits -= _leading_zero_digits(start)
-    size: double = _scale(whole, digits, exponent)
-    if size < 0:
-        size = _python_float(start, at)
-    # "-0" is an integer, and so has no sign, while "-0.0" keeps its own.
-    value[0] = -size if negative and (size != 0 or at != whole_end) else size
+    value[0] = _scale(whole, digits, exponent)
+    if value[0] < 0:
+        value[0] = _python_float(start, at)
     return at
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _read_negative(digits: Text, value: cython.pointer[double]) -> Text:
+    end: Text = read_number(digits, value) if _is_digit(digits[0]) else NULL
+    # "-0" is an integer, and so has no sign, while "-0.0" keeps its own.
+    if end != NULL and not (digits[0] == ord("0") and end == digits + 1):
+        value[0] = -value[0]
+    return end
 
 
 @cfunc

@@ -37,8 +37,9 @@ Field = cython.struct(
 @exceptval(check=False)
 def _space(at: Text) -> Text:
     """Spares the call for the gaps that `json.dumps` leaves: none, or one space."""
-    at += at[0] == ord(" ")
-    return skip_space(at) if at[0] <= ord(" ") else at
+    if at[0] > ord(" "):
+        return at
+    return at + 1 if at[0] == ord(" ") and at[1] > ord(" ") else skip_space(at)
 
 
 @cython.final
