@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import gzip
 import io
+import json
+import os
 import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from boxscore.formats.stream import PushbackStream
 from boxscore.support.errors import InputError
@@ -18,6 +22,11 @@ from boxscore.support.options import PathLike
 STANDARD_INPUT = "-"
 GZIP_MAGIC = b"\x1f\x8b"
 HEAD_BYTES = 1 << 16
+# For formats that are parsed whole. COCO JSON is scanned in blocks, and has no such limit.
+MOST_WHOLE_BYTES = 1 << 30
+# Annotations shrink 5 to 50 times under gzip, and a bomb about 1,000 times.
+MOST_EXPANSION = 250
+FREE_EXPANSION_BYTES = 1 << 25
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,70 @@ class Source:
         """What messages call it."""
         return "standard input" if str(self.path) == STANDARD_INPUT else str(self.path)
 
+    def read(self, most: int = MOST_WHOLE_BYTES) -> bytes:
+        """The whole content of a file, which is refused if it is longer than `most` bytes."""
+        if self.is_folder:
+            raise InputError(f"{self.name} is a folder, where a file was expected.")
+        blocks = []
+        while max(self.size, self.stream.position) <= most:
+            if not (block := self.stream.read(max(self.size, HEAD_BYTES))):
+                return b"".join(blocks)
+            blocks.append(block)
+        raise too_large(self.name, most)
+
+    def files(self, *suffixes: str) -> list[str]:
+        """The paths of a folder's files with these lower-case suffixes, in any case, sorted.
+
+        Hidden files are left out. A file stands for a folder that holds only itself.
+        """
+        if not self.is_folder:
+            named = self.path.name.lower().removesuffix(".gz").endswith(suffixes)
+            return [self.name] if named else []
+        return [path for path in self._listing if path.lower().endswith(suffixes)]
+
+    @cached_property
+    def _listing(self) -> list[str]:
+        return list_files(self.path)
+
+
+def list_files(folder: PathLike) -> list[str]:
+    """The paths of a folder's files, sorted, without hidden ones such as macOS's `._*`."""
+    with os.scandir(folder) as entries:
+        return sorted(e.path for e in entries if not e.name.startswith(".") and not e.is_dir())
+
+
+def too_large(name: str, most: int) -> InputError:
+    """The refusal of a file that is past its format's limit."""
+    return InputError(f"{name} is larger than {most >> 20:,} MiB, the limit for its format.")
+
+
+def decode(data: bytes, name: str) -> str:
+    """Text in UTF-8, or in the encoding that a byte-order mark names."""
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}, line {line}: the text is not UTF-8. Save it as UTF-8.") from None
+
+
+def head_text(head: bytes) -> str:
+    """A file's first bytes as text that is good enough to recognise a format by."""
+    return head.decode(json.detect_encoding(head), "ignore")
+
+
+class _Expanding(gzip.GzipFile):
+    """Decompresses a stream, and stops where it turns out to be a bomb."""
+
+    def __init__(self, packed: PushbackStream) -> None:
+        super().__init__(fileobj=packed)
+        self._packed = packed
+
+    def readinto(self, buffer: Any) -> int:
+        count = super().readinto(buffer)
+        if self.tell() > FREE_EXPANSION_BYTES + MOST_EXPANSION * self._packed.position:
+            raise OSError(f"it expands more than {MOST_EXPANSION} times. If it is sound, unpack it")
+        return count
+
 
 @contextmanager
 def open_source(given: PathLike) -> Iterator[Source]:
@@ -57,7 +130,7 @@ def open_source(given: PathLike) -> Iterator[Source]:
                 file, size = path.open("rb"), path.stat().st_size
             stream = PushbackStream(stack.enter_context(file))
             if stream.peek(len(GZIP_MAGIC)) == GZIP_MAGIC:
-                stream, size = PushbackStream(gzip.GzipFile(fileobj=stream)), 0
+                stream, size = PushbackStream(_Expanding(stream)), 0
             yield Source(path, False, stream, stream.peek(HEAD_BYTES), size)
     except (OSError, EOFError, zlib.error) as error:
         culprit = getattr(error, "filename", None) or path
