@@ -7,7 +7,12 @@ from typing import TypeAlias
 
 import numpy as np
 
-from boxscore.engine.eligibility import counted_objects, detection_roles, object_roles
+from boxscore.engine.eligibility import (
+    counted_objects,
+    detection_roles,
+    object_roles,
+    without_empty_objects,
+)
 from boxscore.engine.kernels.cells import CellBuilder
 from boxscore.engine.kernels.claiming import Claimer, start_outcomes
 from boxscore.engine.lanes import Lanes
@@ -68,7 +73,8 @@ class _Matching:
         )
         make_geometry = make_geometry or geometry_named(protocol.geometry)
         self.geometry = make_geometry(truth, predictions, rules)
-        self.scored, self.excused = detection_roles(predictions, scored_classes)
+        if protocol.drops_empty_objects:
+            self.roles = roles = without_empty_objects(roles, self.geometry)
         counted = counted_objects(self.geometry, roles, protocol)
         self.counted_lanes = self.lanes.spread(counted)
         self.bars = np.array(protocol.bars)
@@ -77,7 +83,10 @@ class _Matching:
         images = len(truth.images)
         kept = np.flatnonzero(~roles.dropped).astype(np.int32) if roles.dropped.any() else None
         self.objects, self.object_starts = group_rows(truth.image, images, kept)
-        self.detections, self.detection_starts = group_rows(predictions.image, images)
+        self.detections, self.detection_starts = by_image = group_rows(predictions.image, images)
+        self.scored, self.excused = detection_roles(
+            self.geometry, roles, protocol, scored_classes, by_image
+        )
         self.table = MatchTable(
             protocol=protocol,
             images=images,
@@ -96,6 +105,8 @@ class _Matching:
     def start_outcomes(self, rows: slice) -> None:
         """Give each detection the outcome that it keeps if it matches nothing."""
         areas = np.ascontiguousarray(self.geometry.detection_areas(rows), np.float64)
+        if self.scored is not None and self.protocol.drops_empty_detections:
+            self.scored[rows] &= areas > 0
         for outcomes, by_range in zip(self.table.outcomes, self.lanes.by_range, strict=True):
             start_outcomes(areas, self.size_limits, by_range, outcomes[rows])
             if self.excused is not None:

@@ -1,6 +1,6 @@
 """Benchmarks' rules, as frozen values."""
 
-from boxscore.protocols.custom import resolve_protocol
+from boxscore.protocols.custom import resolve_protocol, with_implied_geometry
 from boxscore.protocols.integrals import Integral
 from boxscore.protocols.protocol import NO_CAP, Protocol, SizeRange, Treatment
 from boxscore.protocols.registry import PROTOCOLS
@@ -13,4 +13,5 @@ __all__ = [
     "SizeRange",
     "Treatment",
     "resolve_protocol",
+    "with_implied_geometry",
 ]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from boxscore.protocols.protocol import NO_CAP, Protocol, SizeRange
-from boxscore.protocols.registry import COCO, PROTOCOLS
+from boxscore.protocols.registry import COCO, COCO_KEYPOINTS, PROTOCOLS
 from boxscore.support.errors import InputError, choose, show
 from boxscore.support.options import Options
 from boxscore.tables import Origin
@@ -23,9 +23,11 @@ def resolve_protocol(options: Options) -> Protocol:
     """The protocol that `options` name, with their changes to it."""
     given = options.get("protocol", COCO)
     protocol = given if isinstance(given, Protocol) else choose("protocol", given, PROTOCOLS)
-    changes: dict[str, Any] = {}
     if "geometry" in options:
-        changes["geometry"] = options["geometry"]
+        protocol = _on_geometry(protocol, options["geometry"])
+    changes: dict[str, Any] = {}
+    if options.get("class_agnostic"):
+        changes.update(federated=False, by_frequency=False)  # Both are rules about classes.
     if "sigmas" in options:
         changes["sigmas"] = tuple(_numbers(options["sigmas"], "sigmas"))
     if "iou" in options:
@@ -37,6 +39,19 @@ def resolve_protocol(options: Options) -> Protocol:
     if "size_ranges" in options:
         changes["size_ranges"] = _size_ranges(options["size_ranges"], protocol.size_ranges[0])
     return replace(protocol, **changes) if changes else protocol
+
+
+def with_implied_geometry(options: Options) -> Options:
+    """`options`, naming the geometry that their protocol implies, since readers go by that."""
+    geometry = resolve_protocol(options).geometry
+    return options if geometry == "box" else {**options, "geometry": geometry}
+
+
+def _on_geometry(protocol: Protocol, geometry: str) -> Protocol:
+    if protocol == COCO and geometry == "keypoints":
+        return COCO_KEYPOINTS
+    inclusive_pixels = protocol.inclusive_pixels and geometry == "box"
+    return replace(protocol, geometry=geometry, inclusive_pixels=inclusive_pixels)
 
 
 def _numbers(given: Any, option: str) -> list[float]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -58,5 +58,10 @@ ELEVEN_POINT = Integral(
 )
 # NumPy's grid is a hair high at 0.3, 0.6 and 0.7, so a recall of exactly 6/10 misses its point.
 ELEVEN_POINT_NUMPY = Integral("11-point (NumPy grid)", tuple(np.arange(0, 1.1, 0.1).tolist()))
+# Ultralytics reads its curve with `np.interp`, so even a perfect detector gets only 0.995.
+TRAPEZOID = replace(
+    HUNDRED_AND_ONE_POINT, name="101-point trapezoid", sum="trapezoid", interpolated=True
+)
+TRAPEZOID_SLOPED = replace(TRAPEZOID, name="101-point trapezoid (sloped tail)", sloped_tail=True)
 
 METHODS = {method.name: method for method in (ALL_POINT, ELEVEN_POINT, HUNDRED_AND_ONE_POINT)}

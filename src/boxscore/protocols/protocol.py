@@ -57,12 +57,17 @@ class Protocol:
         second_choice: Whether a detection whose best object is taken may claim the next best.
         last_object_wins: Whether, between objects of equal IoU, the last is chosen or the first.
         crowds, difficult: What becomes of objects with those marks.
+        federated: Whether a detection is scored only where its class was verified, as present or
+            absent, on its image. Truth without verified labels counts as verified everywhere.
+        drops_empty_objects, drops_empty_detections: Whether those without area are left out.
         caps: Rising limits on detections. AP uses the last; recall is reported at each.
         cap_scope: Whether a cap counts per image and class, or per image.
         size_ranges: The first gives the headline figures, and the others are reported by name.
         tie_order: Whether equal scores rank by image id and then input order, or by input order.
         precision_epsilon: What the reference adds to precision's divisor.
         named_thresholds: Thresholds that get a figure of their own, such as mAP50.
+        named_recalls: Whether those thresholds get a recall figure too, as COCO's keypoints do.
+        by_frequency: Whether AP is also reported for rare, common and frequent classes.
         geometry: What is compared.
         sigmas: OKS constants, or None for COCO's.
     """
@@ -77,12 +82,17 @@ class Protocol:
     last_object_wins: bool = False
     crowds: Treatment = Treatment.NEUTRAL
     difficult: Treatment = Treatment.NEUTRAL
+    federated: bool = False
+    drops_empty_objects: bool = False
+    drops_empty_detections: bool = False
     caps: tuple[int, ...] = (NO_CAP,)
     cap_scope: Literal["class", "image"] = "class"
     size_ranges: tuple[SizeRange, ...] = (EVERY_SIZE,)
     tie_order: Literal["image", "input"] = "input"
     precision_epsilon: float = 0.0
     named_thresholds: tuple[float, ...] = ()
+    named_recalls: bool = False
+    by_frequency: bool = False
     geometry: str = "box"
     sigmas: tuple[float, ...] | None = None
 

@@ -12,23 +12,33 @@ from boxscore.protocols import NO_CAP, Integral, Protocol
 from boxscore.support.arrays import Floats
 from boxscore.tables import Classes
 
+FREQUENCIES = {"r": "rare", "c": "common", "f": "frequent"}
+
 
 def summarise(
     protocol: Protocol, totals: Sequence[RangeTotals], classes: Classes
 ) -> dict[str, float]:
-    """mAP, then AP by threshold and size, then recall by cap and size."""
+    """mAP, then AP by threshold, size and class frequency, then recall by cap and size."""
     integral, overall = protocol.integral, totals[0]
     by_size = list(zip(protocol.size_ranges, totals, strict=True))[1:]
     metrics = {"mAP": mean_ap(integral, overall.samples)}
-    for iou in protocol.named_thresholds:
-        index = protocol.threshold_index(iou)
-        chosen = slice(0) if index is None else slice(index, index + 1)
-        metrics[f"mAP{100 * iou:g}"] = mean_ap(integral, overall.samples[:, chosen])
+    named = {f"{100 * iou:g}": _only(protocol, iou) for iou in protocol.named_thresholds}
+    for percent, threshold in named.items():
+        metrics[f"mAP{percent}"] = mean_ap(integral, overall.samples[:, threshold])
     for size, total in by_size:
         metrics[f"mAP_{size.name}"] = mean_ap(integral, total.samples)
+    if protocol.by_frequency:
+        for letter, name in FREQUENCIES.items():
+            members = (
+                [] if classes.frequency is None else classes.frequency[overall.classes] == letter
+            )
+            metrics[f"mAP_{name}"] = mean_ap(integral, overall.samples[members])
     recall = overall.recall
     for index, cap in enumerate(protocol.caps):
         metrics["mAR" if cap == NO_CAP else f"mAR{cap}"] = _mean(recall[..., index])
+    if protocol.named_recalls:  # "mAR50" would read as the recall under a cap of 50.
+        for percent, threshold in named.items():
+            metrics[f"mAR_oks{percent}"] = _mean(recall[:, threshold, -1])
     for size, total in by_size:
         metrics[f"mAR_{size.name}"] = _mean(total.recall[..., -1])
     return metrics
@@ -44,6 +54,12 @@ def class_aps(integral: Integral, samples: Floats) -> Floats:
     if integral.sum == "mean":
         return np.asarray(samples.reshape(len(samples), math.prod(samples.shape[1:])).mean(axis=1))
     return np.asarray(integral.average(samples).mean(axis=1))
+
+
+def _only(protocol: Protocol, iou: float) -> slice:
+    """Selects one threshold, or none if it was not scored."""
+    index = protocol.threshold_index(iou)
+    return slice(0) if index is None else slice(index, index + 1)
 
 
 def _mean(by_class: Floats) -> float:
