@@ -60,9 +60,11 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     except MemoryError:
         _refuse(InputError("There is not enough memory for this input."), arguments)
     except OSError as error:
+        if error.filename:
+            _refuse(InputError(f"{error.filename}: {error.strerror}."), arguments)
         # Python would try the failed output again on exit, and print a traceback.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        _refuse(InputError(f"Cannot write the output: {error.strerror}."), [])
+        _refuse(InputError(f"Cannot write the output: {error.strerror or error}."), [])
     sys.exit(status or 0)
 
 

@@ -1,4 +1,4 @@
-"""A COCO document: a list of records, or an object with an "annotations" list among its sections."""
+"""A COCO document: a list of records, or an object that has an "annotations" list."""
 
 from __future__ import annotations
 

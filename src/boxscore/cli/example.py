@@ -1,0 +1,17 @@
+"""`boxscore example`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from boxscore.example import write_example
+
+
+@click.command("example")
+@click.argument("folder", type=click.Path(path_type=Path), default="example")
+def command(folder: Path) -> None:
+    """Write a small synthetic dataset into FOLDER (default: example)."""
+    write_example(folder)
+    click.echo(f"Wrote truth.json, predictions.json, predictions-b.json and images/ in {folder}.")
