@@ -99,11 +99,16 @@ SCORING: dict[str, dict[str, Any]] = {
     "hierarchy": {"metavar": "FILE", "help": "Open Images' class hierarchy."},
     "class_map": {
         "metavar": "MAP",
-        "help": "Predicted class to true class: +1, index, 0=3,1=cat or a JSON file.",
+        "help": "Predicted class to true class: +1, index, coco91, 0=3,1=cat or a JSON file.",
     },
     "pred_resize": {
         "metavar": "FRAME",
-        "help": "Predictions are in the model's input frame: 640x640 or letterbox:640x640.",
+        "help": "Predictions are in the model's input frame: 640x640, letterbox:640x640, "
+        "fit:640x640, shorter:800x1333 or scale:0.5.",
+    },
+    "image_join": {
+        "metavar": "KEY",
+        "help": "Pair images by id or by name. Default: id, else name.",
     },
     "as_is": {"is_flag": True, "default": None, "help": "Score even if the input looks misread."},
 }
@@ -118,6 +123,7 @@ READING: dict[str, dict[str, Any]] = {
     "pred_boxes": {"metavar": "LAYOUT", "help": "Likewise, for the predictions."},
     "images": {"metavar": "PATH", "help": "A folder of images, or a JSON file of their sizes."},
     "names": {"metavar": "FILE", "help": "Class names, in order of class number."},
+    "annotator": {"metavar": "WHO", "help": "In Label Studio: a user, a model version or latest."},
     "split": {"metavar": "NAME", "help": "The part of a dataset to read, such as val."},
     "columns": {
         "type": Parsed("FIELD=COLUMN,...", _assignments),

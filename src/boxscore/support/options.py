@@ -55,6 +55,10 @@ class Options(TypedDict, total=False):
     """Class names for a side that has only class numbers."""
     class_map: PathLike | Mapping[Any, Id]
     """How predicted classes become the truth's: "+1", "index", "0=3,1=cat", a file or a mapping."""
+    image_join: str
+    """What pairs images: "id" or "name". Default: ids, else file names."""
+    annotator: str
+    """Whose work to read where a Label Studio task has several: a user, a model or "latest"."""
     split: str
     """The part of a dataset to read, such as "val" or "test"."""
     columns: Mapping[str, str]
