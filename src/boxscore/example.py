@@ -97,8 +97,8 @@ def _detect(rng: np.random.Generator, objects: list[Record], stray: float) -> li
     for record in objects:
         box, category = np.array(record["bbox"]), record["category_id"]
         difficulty = SHAPES[category - 1].difficulty * (55 / box[2:].mean()) ** 0.4
-        guesses = [(1, rng.beta(6, 1.6 * difficulty))] * (rng.random() > 0.06 * difficulty)
-        guesses += [(3, rng.beta(2, 5))] * (rng.random() < 0.2)
+        guesses = [(1, rng.beta(6, 1.6 * difficulty))] * int(rng.random() > 0.06 * difficulty)
+        guesses += [(3, rng.beta(2, 5))] * int(rng.random() < 0.2)
         for looseness, score in guesses:
             error = rng.normal(0, stray * looseness * difficulty, 4) * np.tile(box[2:], 2)
             confused = rng.random() < 0.05 * difficulty

@@ -55,7 +55,9 @@ def test_json_equals_the_function(cli, files, arguments, options):
 
 def test_subsets(cli, files, tmp_path):
     truth, results = random_case(0, coarse=False)
-    images, classes = ([entry["id"] for entry in truth[key][:2]] for key in ("images", "categories"))
+    images, classes = (
+        [entry["id"] for entry in truth[key][:2]] for key in ("images", "categories")
+    )
     (tmp_path / "set.txt").write_text("\n".join(map(str, images)))
     chosen = "--image-set", tmp_path / "set.txt", "--classes", f"{classes[0]},class{classes[1]}"
     printed = json.loads(cli("eval", *files(truth, results), "--json", *chosen)[1])

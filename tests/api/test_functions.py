@@ -61,7 +61,11 @@ def test_bad_boxes(boxes, layout, message):
 
 @pytest.mark.parametrize(
     ("method", "expected"),
-    [("all-point", 0.625), ("11-point", (3 + 5 * 0.75) / 11), ("101-point", (26 + 50 * 0.75) / 101)],
+    [
+        ("all-point", 0.625),
+        ("11-point", (3 + 5 * 0.75) / 11),
+        ("101-point", (26 + 50 * 0.75) / 101),
+    ],
 )
 def test_a_curve_worked_by_hand(method, expected):
     recall, precision = np.array([0.25, 0.25, 0.5, 0.75]), np.array([1, 0.5, 2 / 3, 0.75])

@@ -28,7 +28,9 @@ def verified(truth):
 
 
 def score(truth, results, protocol):
-    return boxscore.evaluate(verified(truth), results, protocol=protocol, geometry="box", as_is=True)
+    return boxscore.evaluate(
+        verified(truth), results, protocol=protocol, geometry="box", as_is=True
+    )
 
 
 def same(first, second):
@@ -56,7 +58,9 @@ def test_a_table_split_by_image_and_joined_again_scores_the_same(protocol):
     result = score(*random_case(4, images=6, coarse=False), protocol)
     table = result.matches
     parts = [
-        table.take(np.flatnonzero(table.image % 2 == k), np.flatnonzero(table.object_image % 2 == k))
+        table.take(
+            np.flatnonzero(table.image % 2 == k), np.flatnonzero(table.object_image % 2 == k)
+        )
         for k in (1, 0)
     ]
     joined = MatchTable.concatenate(parts)

@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import io
 import json
-import os
 import sys
 from importlib import import_module
 from typing import NoReturn
 
 import click
 
+from boxscore.cli.status import INTERRUPTED, REFUSED
 from boxscore.support.errors import InputError
 from boxscore.support.version import VERSION
 
 COMMANDS = ("eval", "compare", "thresholds", "errors", "explain", "convert", "example")
-REFUSED, INTERRUPTED = 2, 130
 
 
 class LazyGroup(click.Group):
@@ -47,7 +46,6 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = group.main(arguments, prog_name="boxscore", standalone_mode=False)
-        sys.stdout.flush()
     except click.Abort:
         status = INTERRUPTED
     except click.ClickException as error:
@@ -60,11 +58,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     except MemoryError:
         _refuse(InputError("There is not enough memory for this input."), arguments)
     except OSError as error:
-        if error.filename:
-            _refuse(InputError(f"{error.filename}: {error.strerror}."), arguments)
-        # Python would try the failed output again on exit, and print a traceback.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        _refuse(InputError(f"Cannot write the output: {error.strerror or error}."), [])
+        _refuse(InputError(str(error)), arguments)
     sys.exit(status or 0)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 import threading
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from boxscore.cli.status import CLOSED_PIPE, REFUSED
 from boxscore.results.settings import jsonable
 from boxscore.support.progress import Advance, observing
 
@@ -26,14 +28,29 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 def print_json(value: Any) -> None:
     """Print a value at full precision, with null for NaN."""
-    click.echo(json.dumps(jsonable(value), allow_nan=False))
+    _write(json.dumps(jsonable(value), allow_nan=False) + "\n")
 
 
 def print_view(view: RenderableType) -> None:
     """Print a Rich view."""
     from rich.console import Console
 
-    Console(highlight=False).print(view, crop=False)
+    console = Console(highlight=False)
+    with console.capture() as rendered:
+        console.print(view, crop=False)
+    _write(rendered.get())
+
+
+def _write(text: str) -> None:
+    try:
+        click.echo(text, nl=False)
+    except OSError as error:
+        # Python would try the failed output again on exit, and print a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            sys.exit(CLOSED_PIPE)
+        click.echo(f"Error: cannot write the output: {error.strerror}.", err=True)
+        sys.exit(REFUSED)
 
 
 @contextmanager

@@ -39,7 +39,8 @@ def iou(a: Any, b: Any, layout: str = "xyxy", *, inclusive_pixels: bool = False)
         check_sizes(boxes, layout, origin)
         both.append(convert(boxes, layout, form))
     matrix = np.empty((len(both[0]), len(both[1])))
-    fill_iou_matrix(both[0], both[1], form == "xyxy", float(inclusive_pixels), matrix)
+    no_regions = np.zeros(len(both[1]), np.uint8)
+    fill_iou_matrix(both[0], both[1], no_regions, form == "xyxy", float(inclusive_pixels), matrix)
     return matrix
 
 

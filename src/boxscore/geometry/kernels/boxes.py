@@ -74,14 +74,16 @@ def _iou(detection: Box, target: Box, is_region: bint, pixel: double) -> double:
     return shared / divisor if divisor > 0 else 0.0
 
 
-def fill_iou_matrix(a: Matrix, b: Matrix, corners: bint, pixel: double, out: double[:, ::1]):
+def fill_iou_matrix(
+    a: Matrix, b: Matrix, regions: Bytes, corners: bint, pixel: double, out: double[:, ::1]
+):
     i: Py_ssize_t
     j: Py_ssize_t
     with nogil:
         for i in range(a.shape[0]):
             box: Box = _load(a, i, corners, pixel)
             for j in range(b.shape[0]):
-                out[i, j] = _iou(box, _load(b, j, corners, pixel), False, pixel)
+                out[i, j] = _iou(box, _load(b, j, corners, pixel), regions[j], pixel)
 
 
 @cfunc
