@@ -1,0 +1,200 @@
+"""CSV and TSV, as programs write them and as spreadsheets save them."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from boxscore.formats.source import HEAD_BYTES, Source, decode, head_text
+from boxscore.formats.tabular.frames import arrow_column
+from boxscore.formats.tabular.naming import COORDINATES, field_of, mapped_columns, plain_name
+from boxscore.formats.tabular.sheet import GROUPED, Column, Sheet
+from boxscore.support.arrays import Array
+from boxscore.support.errors import InputError, show
+from boxscore.support.options import Options
+from boxscore.support.threads import thread_count
+from boxscore.tables import Origin
+
+SUFFIXES = {".csv", ".tsv"}
+DELIMITERS = ",;\t|"
+MOST_TITLE_LINES = 30
+MOST_BYTES = 1 << 32  # Open Images' training boxes take half of this.
+# Below this, Python's reader has finished before PyArrow is imported.
+ARROW_FROM_BYTES = 1 << 20
+NUMERIC_FIELDS = {*COORDINATES, "score"}
+DECIMAL = re.compile(r"[-+]?\d*([.,])\d+(e[-+]?\d+)?", re.I)
+
+
+class Header(NamedTuple):
+    """The column names, and how many lines come before the first row."""
+
+    names: list[str]
+    delimiter: str
+    lines: int
+
+
+def recognises(source: Source) -> bool:
+    """A file that is named like a table, or that has a header of usual names."""
+    head = head_text(source.head)
+    if source.is_folder or head.lstrip().startswith(("[", "{", "<")):
+        return False
+    named = SUFFIXES.intersection(map(str.lower, source.path.suffixes[-2:]))
+    return bool(named or _find_header(head, {}, least_known=2))
+
+
+def read_sheet(source: Source, options: Options) -> Sheet:
+    """Title lines above the header, empty rows and repeats of the header are skipped."""
+    mapped, head = mapped_columns(options), head_text(source.head)
+    by_number = mapped and all(column.isdecimal() for column in mapped.values())
+    header = _find_header(head, mapped, least_known=3 if by_number else 1)
+    header = header or _numbered_header(head, bool(by_number), source.name)
+    field_by_name = {plain_name(column): field for field, column in mapped.items()}
+    fields = [field_by_name.get(plain_name(name)) or field_of(name) for name in header.names]
+    numeric = [field in NUMERIC_FIELDS for field in fields]
+    mark = _decimal_mark(head, header, numeric)
+    data = source.read(MOST_BYTES)
+    if len(data) >= ARROW_FROM_BYTES and find_spec("pyarrow"):
+        wanted = {position: numeric[position] for position, field in enumerate(fields) if field}
+        if sheet := _read_regular(data, header, wanted, mark, source.name):
+            return sheet
+    return _read_any(decode(data, source.name), header, mark, source.name)
+
+
+def _reader(text: str, delimiter: str, skipped_lines: int = 0) -> Any:
+    lines = islice(io.StringIO(text, newline=""), skipped_lines, None)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _head_rows(head: str, delimiter: str, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
+    reader = _reader(head.replace("\0", ""), delimiter, skipped)
+    return ((reader.line_num, row) for row in reader)
+
+
+def _find_header(head: str, mapped: dict[str, str], least_known: int) -> Header | None:
+    """The line and the delimiter that give the most known names."""
+    chosen = {plain_name(column) for column in mapped.values() if not column.isdecimal()}
+    best, most = None, least_known - 1
+    for delimiter in DELIMITERS:
+        for line, row in islice(_head_rows(head, delimiter), MOST_TITLE_LINES + 1):
+            known = len({name for name in map(plain_name, row) if name in chosen or field_of(name)})
+            if known > most:
+                best, most = Header([name.strip() for name in row], delimiter, line), known
+    return best
+
+
+def _numbered_header(head: str, by_number: bool, name: str) -> Header:
+    """Without a header, columns go by their numbers, from 1."""
+    first = next((line for line in head.splitlines() if line.strip()), None)
+    if first is None:
+        raise InputError(f"{name} is empty. A table needs at least its header.")
+    if not by_number:
+        raise InputError(
+            f"{name} has no header of known column names; it begins {show(first)}. Say what the "
+            "columns hold, by name or by number, as in "
+            "--columns image=1,xmin=2,ymin=3,xmax=4,ymax=5,class=6."
+        )
+    rows = {delimiter: next(_head_rows(first, delimiter))[1] for delimiter in DELIMITERS}
+    delimiter = max(rows, key=lambda delimiter: len(rows[delimiter]))
+    return Header([str(number + 1) for number in range(len(rows[delimiter]))], delimiter, 0)
+
+
+def _decimal_mark(head: str, header: Header, numeric: list[bool]) -> str:
+    """The mark of the first number that cannot be read as thousands, else the usual one."""
+    marks = set()
+    for _, row in _head_rows(head[: HEAD_BYTES // 4], header.delimiter, header.lines):
+        for cell, is_numeric in zip(row, numeric, strict=False):
+            if is_numeric and (number := DECIMAL.fullmatch(cell.strip())):
+                if not GROUPED[number[1]].fullmatch(number[0]):
+                    return number[1]
+                marks.add(number[1])
+    return "," if header.delimiter == ";" and marks != {"."} else "."
+
+
+def _read_regular(
+    data: bytes, header: Header, wanted: dict[int, bool], mark: str, name: str
+) -> Sheet | None:
+    """The fast way, for a file with one row on every line. None for any other."""
+    import pyarrow as pa
+    from pyarrow import csv as arrow_csv
+
+    text = pa.dictionary(pa.int32(), pa.string())
+
+    def read(positions: dict[int, bool]) -> Any:
+        types = {str(at): pa.float64() if numeric else text for at, numeric in positions.items()}
+        return arrow_csv.read_csv(
+            pa.BufferReader(data),
+            arrow_csv.ReadOptions(
+                skip_rows=header.lines,
+                column_names=list(map(str, range(len(header.names)))),
+                use_threads=thread_count() > 1,
+            ),
+            arrow_csv.ParseOptions(header.delimiter),
+            arrow_csv.ConvertOptions(
+                column_types=types, include_columns=list(types), decimal_point=mark
+            ),
+        )
+
+    try:
+        table = read(wanted)
+    except pa.ArrowInvalid:
+        return None
+    lines = data.count(b"\n") + (not data.endswith(b"\n"))
+    padded_quotes = f'{header.delimiter} "'.encode() in data[:HEAD_BYTES]
+    if header.lines + len(table) != lines or padded_quotes or b"\0" in data[:HEAD_BYTES]:
+        return None
+
+    @cache
+    def fetch(position: int) -> Column:
+        try:
+            holder = table if position in wanted else read({position: False})
+        except pa.ArrowInvalid as error:
+            raise InputError(f"Cannot read {name}: {error}") from error
+        return arrow_column(holder[str(position)])
+
+    origin = Origin(name, _Lines(name, range(header.lines + 1, lines + 1)))
+    return Sheet(header.names, fetch, origin, mark)
+
+
+def _read_any(text: str, header: Header, mark: str, name: str) -> Sheet:
+    width, cells, lines = len(header.names), [], []
+    csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))  # For masks.
+    reader = _reader(text, header.delimiter, header.lines)
+    try:
+        for row in reader:
+            if row == header.names or not "".join(row).strip():
+                continue
+            lines.append(header.lines + reader.line_num)
+            if len(row) != width:
+                if "".join(row[width:]).strip():
+                    raise csv.Error(f"found {len(row)} cells under {width} column names")
+                row = (row + [""] * width)[:width]
+            cells += row
+    except csv.Error as error:
+        raise InputError(
+            f"{name}, line {header.lines + reader.line_num}: {error}. "
+            f"A cell that contains {show(header.delimiter)} must be in quotes."
+        ) from None
+
+    @cache
+    def fetch(position: int) -> Column:
+        return cells[position::width]
+
+    return Sheet(header.names, fetch, Origin(name, _Lines(name, np.array(lines))), mark)
+
+
+@dataclass(frozen=True)
+class _Lines:
+    name: str
+    lines: Sequence[int] | Array
+
+    def __call__(self, row: int) -> str:
+        return f"{self.name}, line {self.lines[row]}"

@@ -1,0 +1,100 @@
+"""pandas, Polars and Arrow tables as sheets. Each library is used only if the caller brought it."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from boxscore.formats.tabular.sheet import Column, Sheet, factorised
+from boxscore.tables import Encoded, Origin
+
+FRAME_TYPES = {
+    ("pandas", "DataFrame"),
+    ("polars", "DataFrame"),
+    ("polars", "LazyFrame"),
+    ("pyarrow", "Table"),
+    ("pyarrow", "RecordBatch"),
+}
+
+
+def is_frame(given: Any) -> bool:
+    """Whether `given` is a table of one of the three libraries."""
+    return _library(given) is not None
+
+
+def frame_sheet(frame: Any, name: str) -> Sheet:
+    """The frame's columns. A named pandas index counts among them."""
+    library, origin = _library(frame), Origin(name, unit="row")
+    if library == "pyarrow":
+        return arrow_sheet(frame, origin)
+    if library == "polars":
+        frame = frame.lazy().collect()
+        return Sheet(frame.columns, cache(lambda at: _polars_column(frame.to_series(at))), origin)
+    levels = [level for level in frame.index.names if level is not None and level not in frame]
+    frame = frame.reset_index(levels) if levels else frame
+    names = list(map(str, frame.columns))
+    return Sheet(names, cache(lambda at: _pandas_column(frame.iloc[:, at])), origin)
+
+
+def arrow_sheet(table: Any, origin: Origin) -> Sheet:
+    """An Arrow table's columns."""
+    return Sheet(table.schema.names, cache(lambda at: arrow_column(table.column(at))), origin)
+
+
+def arrow_column(column: Any) -> Column:
+    """An Arrow array as NumPy numbers or codes where it can be, since Python objects are slow."""
+    import pyarrow as pa
+
+    kind, types = column.type, pa.types
+    if types.is_string(kind) or types.is_large_string(kind):
+        column = column.dictionary_encode()
+    if isinstance(column, pa.ChunkedArray):
+        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if types.is_floating(kind) or (types.is_integer(kind) and not column.null_count):
+        # `to_numpy` imports pandas, which takes longer than reading most files.
+        plain = not column.null_count and len(column)
+        return np.from_dlpack(column) if plain else np.asarray(column.to_numpy(False))
+    if types.is_dictionary(column.type) and not column.null_count:
+        codes = np.asarray(arrow_column(column.indices), np.int32)
+        return _without_unused(codes, column.dictionary.to_pylist())
+    is_list = types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind)
+    if is_list and len(column) and not column.null_count:
+        lengths, items = arrow_column(column.value_lengths()), arrow_column(column.flatten())
+        if isinstance(items, np.ndarray) and items.size and not np.ptp(np.asarray(lengths)):
+            return items.reshape(len(column), -1, *items.shape[1:])
+    return list(column.to_pylist())
+
+
+def _library(given: Any) -> str | None:
+    kinds = ((kind.__module__.partition(".")[0], kind.__name__) for kind in type(given).__mro__)
+    return next((kind[0] for kind in kinds if kind in FRAME_TYPES), None)
+
+
+def _without_unused(codes: Any, values: list[Any]) -> Encoded:
+    """A filtered categorical column keeps values that no row has."""
+    used = np.bincount(codes, minlength=len(values)) > 0
+    if used.all():
+        return Encoded(codes, values)
+    kept = [value for value, is_used in zip(values, used.tolist(), strict=True) if is_used]
+    return Encoded((np.cumsum(used, dtype=np.int32) - 1)[codes], kept)
+
+
+def _pandas_column(series: Any) -> Column:
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iufb":
+        return np.asarray(series)
+    if series.dtype != object and series.dtype.kind in "OU" and not series.hasnans:
+        try:
+            codes, values = series.factorize()
+            return Encoded(codes.astype(np.int32), values.tolist())
+        except (TypeError, NotImplementedError):  # Lists and structs cannot be hashed.
+            pass
+    return list(series.astype(object).where(series.notna(), None))
+
+
+def _polars_column(series: Any) -> Column:
+    if series.dtype.is_float() or (series.dtype.is_integer() and not series.null_count()):
+        return np.asarray(series.to_numpy())
+    cells: list[Any] = series.to_list()
+    return cells if series.dtype.is_nested() else factorised(cells)

@@ -1,0 +1,202 @@
+"""Named columns from any source, and their cells as numbers, ids, flags or nested values."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from boxscore.formats.tabular.naming import plain_name
+from boxscore.support.arrays import Array, Flags, Floats
+from boxscore.support.errors import InputError, show, show_some
+from boxscore.tables import Encoded, Origin
+
+# Numbers, with NaN for a blank; repeated values; or anything, with None for a blank.
+Column: TypeAlias = "Array | Encoded | Sequence[Any]"
+
+TRUTH_VALUES = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+BLANKS = {"", "na", "n/a", "#n/a", "null", "none"}
+# With a leading zero it is a name, such as 000139, and has to stay as written.
+WHOLE_NUMBER = re.compile(r"(0|-?[1-9]\d{0,29})([.,]0*)?", re.ASCII)
+GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+") for mark in ".,"}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table whose columns are fetched when they are wanted.
+
+    Attributes:
+        names: The column names. Columns are referred to by their position here.
+        fetch: Gives the column at a position.
+        decimal_mark: In a text file, "." or ",". None where the source has typed columns.
+        catalogs: The images, classes and verified labels that `convert` stored beside the rows.
+    """
+
+    names: Sequence[str]
+    fetch: Callable[[int], Column]
+    origin: Origin
+    decimal_mark: str | None = None
+    catalogs: Mapping[str, Any] = field(default_factory=dict)
+
+    def require(self, name: str) -> int:
+        """The position of a column, whatever its case and punctuation."""
+        names = list(map(plain_name, self.names))
+        if plain_name(name) not in names:
+            raise InputError(
+                f"{self.origin.name} has no column {show(name)}. "
+                f"Its columns are {show_some(self.names, most=20)}."
+            )
+        return names.index(plain_name(name))
+
+    def take(self, rows: Array) -> Sheet:
+        """The rows at some positions. Errors still name their places in the source."""
+
+        @cache
+        def fetch(position: int) -> Column:
+            column = self.fetch(position)
+            if isinstance(column, Encoded):
+                return _compacted(column.codes[rows], column.values)
+            return column[rows] if isinstance(column, np.ndarray) else [column[i] for i in rows]
+
+        return replace(
+            self, fetch=fetch, origin=Origin(self.origin.name, _Moved(self.origin, rows))
+        )
+
+    def blanks(self, position: int) -> Flags:
+        """Per row, whether the cell is empty."""
+        column = self.fetch(position)
+        if isinstance(column, Encoded):
+            return np.array(list(map(_is_blank, column.values)), np.bool_)[column.codes]
+        if isinstance(column, np.ndarray):
+            return np.asarray((column != column).all(axis=tuple(range(1, column.ndim))))
+        return np.fromiter(map(_is_blank, column), np.bool_, len(column))
+
+    def ids(self, position: int) -> Any:
+        """A column of ids or names. In a text file, `7` and `7.0` are the number 7."""
+        column = self.fetch(position)
+        if self.decimal_mark is None or isinstance(column, np.ndarray):
+            return column
+        codes, values = column if isinstance(column, Encoded) else factorised(column)
+        values = [value.strip() or None for value in values]
+        numbers = [value and WHOLE_NUMBER.fullmatch(value) for value in values]
+        if all(numbers):
+            values = [int(number[1]) for number in numbers if number]
+        return Encoded(codes, values)
+
+    def numbers(self, position: int) -> Array:
+        """A column of numbers, with NaN for a blank."""
+        column = self.fetch(position)
+        if isinstance(column, np.ndarray):
+            if column.ndim == 1:
+                return column
+            column = column.tolist()
+        if isinstance(column, Encoded):
+            values, rows = column.values, column.codes
+            first_row = np.unique(rows, return_index=True)[1]
+            return self._parsed(values, position, first_row)[rows]
+        return self._parsed(column, position, range(len(column)))
+
+    def flags(self, position: int) -> Flags:
+        """A column of 0 and 1, or of false and true. Open Images' -1, for unknown, is false."""
+        return np.asarray(self.numbers(position) > 0)
+
+    def cells(self, position: int) -> list[Any]:
+        """A column as Python values."""
+        column = self.fetch(position)
+        if isinstance(column, Encoded):
+            return [column.values[code] for code in column.codes.tolist()]
+        return list(column.tolist() if isinstance(column, np.ndarray) else column)
+
+    def nested(self, position: int) -> Any:
+        """A column of lists or objects. Text is read as JSON."""
+        column = self.fetch(position)
+        if isinstance(column, np.ndarray):
+            return column
+        values = self.cells(position)
+        for row, value in enumerate(values):
+            try:
+                values[row] = _from_text(value) if isinstance(value, str) else value
+            except (ValueError, RecursionError):
+                raise self.cell_error(row, position, "a list", value) from None
+        return values
+
+    def cell_error(self, row: int, position: int, wanted: str, found: Any) -> InputError:
+        """An error about one cell."""
+        name = show(self.names[position])
+        return self.origin.error(row, f"column {name} must hold {wanted}, but found {show(found)}.")
+
+    def _parsed(self, cells: Any, position: int, rows: Any) -> Floats:
+        if self.decimal_mark != ",":
+            try:
+                return np.fromiter(map(float, cells), np.float64, len(cells))
+            except (TypeError, ValueError, OverflowError):
+                pass
+        numbers = np.empty(len(cells))
+        for index, cell in enumerate(cells):
+            try:
+                numbers[index] = _number(cell, self.decimal_mark or ".")
+            except (TypeError, ValueError, OverflowError) as error:
+                wanted = "a number without a thousands separator" * isinstance(error, _Grouped)
+                raise self.cell_error(rows[index], position, wanted or "a number", cell) from None
+        return numbers
+
+
+def factorised(cells: Sequence[Any]) -> Encoded:
+    """Cells as codes into their distinct values."""
+    code_of = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
+    return Encoded(np.fromiter(map(code_of.get, cells), np.int32, len(cells)), list(code_of))
+
+
+@dataclass(frozen=True)
+class _Moved:
+    origin: Origin
+    rows: Array
+
+    def __call__(self, row: int) -> str:
+        return self.origin.where(int(self.rows[row]))
+
+
+class _Grouped(ValueError):
+    """1,234 among decimal points, or 1.234 among decimal commas, could be either number."""
+
+
+def _compacted(codes: Array, values: Any) -> Encoded:
+    used, new_codes = np.unique(codes, return_inverse=True)
+    return Encoded(new_codes.astype(np.int32), [values[code] for code in used.tolist()])
+
+
+def _is_blank(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return not cell.strip()
+    return cell is None or (isinstance(cell, float) and math.isnan(cell))
+
+
+def _number(cell: Any, decimal_mark: str) -> float:
+    if not isinstance(cell, str):
+        return math.nan if cell is None else float(cell)
+    text = cell.strip().lower().replace("\N{MINUS SIGN}", "-")
+    if text in BLANKS or text in TRUTH_VALUES:
+        return TRUTH_VALUES.get(text, math.nan)
+    if text.endswith("%"):
+        return _number(text[:-1], decimal_mark) / 100
+    if ("," in text and "." in text) or GROUPED[".,".replace(decimal_mark, "")].fullmatch(text):
+        raise _Grouped
+    return float(text.replace(",", "."))
+
+
+def _from_text(text: str) -> Any:
+    """JSON, or a list of numbers as Python and NumPy print them."""
+    if not text.strip():
+        return None
+    try:
+        return json.loads(text)
+    except ValueError:
+        if "{" in text:
+            return json.loads(text.replace("'", '"'))
+        return [float(item) for item in text.strip("[]() ").replace(",", " ").split()]
