@@ -12,6 +12,9 @@ __all__ = ["GEOMETRIES", "Cells", "Geometry", "OverlapRules", "Pairs", "geometry
 # Where each geometry's class is. It is imported when first used.
 GEOMETRIES = {
     "box": "boxscore.geometry.box:BoxGeometry",
+    "mask": "boxscore.geometry.mask:MaskGeometry",
+    "keypoints": "boxscore.geometry.keypoints:KeypointGeometry",
+    "oriented": "boxscore.geometry.oriented:OrientedGeometry",
 }
 
 

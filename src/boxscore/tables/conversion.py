@@ -22,9 +22,10 @@ def to_numpy(values: Any) -> Array:
 
 
 def float_column(
-    values: Any, name: str, shape: tuple[int, ...], origin: Origin, copy: bool = True
+    values: Any, name: str, shape: tuple[int, ...] | None, origin: Origin, copy: bool = True
 ) -> Floats:
-    """A contiguous, finite float64 array. A length of -1 in `shape` accepts any."""
+    """A contiguous, finite float64 array. A length of -1 in `shape` accepts any, and a shape of
+    None accepts any array of rows."""
     try:
         given = to_numpy(values)
         if given.dtype.kind in "cmM":
@@ -32,6 +33,8 @@ def float_column(
         column = given.astype(np.float64, order="C", copy=copy or not given.flags.aligned)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{origin.name}: {name} must hold real numbers ({error}).") from error
+    if shape is None:
+        shape = column.shape or (-1,)
     if not column.size and shape[0] <= 0 and not any(column.shape[:1]):
         return column.reshape([max(length, 0) for length in shape])
     if column.ndim != len(shape) or any(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy as copying
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,19 +13,13 @@ from boxscore.support.errors import InputError, show, show_some
 from boxscore.tables.catalogs import Catalog, Classes, Images
 from boxscore.tables.conversion import flag_column, float_column, to_numpy
 from boxscore.tables.ids import encode, positions, recode
-from boxscore.tables.layouts import check_sizes, layout_named
+from boxscore.tables.layouts import NORMALISED_SUFFIX, check_sizes, layout_named
+from boxscore.tables.masks import Masks
 from boxscore.tables.origin import Origin
+from boxscore.tables.shapes import Poses, Quads, Shapes
 
 T = TypeVar("T", bound="Instances")
 C = TypeVar("C", bound=Catalog)
-
-
-class Shapes(Protocol):
-    """A column of masks, poses or oriented boxes."""
-
-    def __len__(self) -> int: ...
-
-    def __getitem__(self, rows: Array, /) -> Any: ...
 
 
 class VerifiedLabels(NamedTuple):
@@ -62,37 +56,6 @@ class Instances:
     origin: Origin
 
     ROW_COLUMNS: ClassVar[tuple[str, ...]] = ("image", "label", "boxes", "shapes")
-
-    def __init__(
-        self,
-        *,
-        image_ids: Any,
-        labels: Any,
-        boxes: Any,
-        layout: str | None = None,
-        images: Images | None = None,
-        classes: Classes | None = None,
-        origin: Origin | None = None,
-        copy: bool = True,
-    ) -> None:
-        origin = origin or Origin(type(self).__name__.lower(), unit="row")
-        image, images = _index(image_ids, "image id", images, Images, origin)
-        label, classes = _index(labels, "class", classes, Classes, origin)
-        if len(image) != len(label):
-            raise InputError(
-                f"{origin.name}: found {len(image)} image ids but {len(label)} labels."
-            )
-        if len(image) > MAX_ROWS:
-            raise InputError(f"{origin.name}: one table holds at most {MAX_ROWS:,} rows.")
-        if layout is None:
-            raise InputError(
-                f"{origin.name}: say what the four numbers of a box are, "
-                'with layout="xyxy", "xywh" or "cxcywh".'
-            )
-        layout_named(layout)
-        self._set(images=images, classes=classes, image=image, label=label, origin=origin)
-        boxes = float_column(boxes, "boxes", (len(image), 4), origin, copy)
-        self._set(boxes=boxes, layout=layout, shapes=None)
 
     def __len__(self) -> int:
         return len(self.image)
@@ -138,6 +101,49 @@ class Instances:
         """
         check_sizes(self.boxes, self.layout, self.origin)
 
+    def _set_ids(
+        self,
+        image_ids: Any,
+        labels: Any,
+        images: Images | None,
+        classes: Classes | None,
+        origin: Origin,
+    ) -> None:
+        image, images = _index(image_ids, "image id", images, Images, origin)
+        label, classes = _index(labels, "class", classes, Classes, origin)
+        if len(image) != len(label):
+            raise InputError(
+                f"{origin.name}: found {len(image)} image ids but {len(label)} labels."
+            )
+        if len(image) > MAX_ROWS:
+            raise InputError(f"{origin.name}: one table holds at most {MAX_ROWS:,} rows.")
+        self._set(images=images, classes=classes, image=image, label=label, origin=origin)
+
+    def _set_places(
+        self, boxes: Any, layout: str | None, shape_keywords: dict[str, Any], copy: bool
+    ) -> None:
+        name = self.origin.name
+        normalised = layout is not None and layout_named(layout).normalised
+        shapes = _shapes(shape_keywords, len(self), normalised, self.origin, copy)
+        if boxes is None:
+            if shapes is None:
+                raise InputError(f"{name}: give boxes, or {' or '.join(shape_keywords)}.")
+            boxes, layout = self.boxes_around(shapes), "xywh" + NORMALISED_SUFFIX * normalised
+            if normalised and isinstance(shapes, Masks):
+                boxes = boxes / np.tile(np.maximum(shapes.sizes[:, ::-1], 1), 2)
+        elif layout is None:
+            raise InputError(
+                f"{name}: say what the four numbers of a box are, "
+                'with layout="xyxy", "xywh" or "cxcywh".'
+            )
+        boxes = float_column(boxes, "boxes", (len(self), 4), self.origin, copy)
+        self._set(boxes=boxes, layout=layout, shapes=shapes)
+
+    @staticmethod
+    def boxes_around(shapes: Shapes) -> Floats:
+        """The xywh boxes of rows that come with only a shape."""
+        return shapes.hulls()
+
     def _set(self, **values: Any) -> None:
         self.__dict__.update(values)
 
@@ -150,6 +156,8 @@ class Truth(Instances):
         image_ids, labels: Per object, its image and class: whole numbers or strings.
         boxes: [N, 4] numbers.
         layout: What those numbers are: "xyxy", "xywh", "cxcywh" and so on.
+        masks, keypoints, corners, rotated: One kind of shape, for the other geometries; see
+            `Masks.of`, `Poses.of`, `Quads.of` and `Quads.of_rotated`. Boxes are then optional.
         area: Per object, the area that decides its size range. NaN or None: the shape's own.
         crowd: Per object, whether it marks a crowd (COCO) or a group (Open Images).
         difficult: Per object, VOC's `difficult` or LVIS's `ignore`.
@@ -168,13 +176,27 @@ class Truth(Instances):
     def __init__(
         self,
         *,
+        image_ids: Any,
+        labels: Any,
+        boxes: Any = None,
+        layout: str | None = None,
+        masks: Any = None,
+        keypoints: Any = None,
+        corners: Any = None,
+        rotated: Any = None,
         area: Any = None,
         crowd: Any = None,
         difficult: Any = None,
         verified: VerifiedLabels | None = None,
-        **columns: Any,
+        images: Images | None = None,
+        classes: Classes | None = None,
+        origin: Origin | None = None,
+        copy: bool = True,
     ) -> None:
-        super().__init__(**columns)
+        origin = origin or Origin("truth", unit="row")
+        self._set_ids(image_ids, labels, images, classes, origin)
+        shapes = {"masks": masks, "keypoints": keypoints, "corners": corners, "rotated": rotated}
+        self._set_places(boxes, layout, shapes, copy)
         self._set(
             area=None if area is None else _stored_areas(area, len(self), self.origin),
             crowd=flag_column(crowd, "crowd", len(self), self.origin),
@@ -190,6 +212,10 @@ class Truth(Instances):
         moved: list[Any] = list((self.verified._asdict() | {axis: codes}).values())
         return table.replace(verified=VerifiedLabels(*(column[codes >= 0] for column in moved)))
 
+    @staticmethod
+    def boxes_around(shapes: Shapes) -> Floats:
+        return shapes.hulls(labelled_only=True) if isinstance(shapes, Poses) else shapes.hulls()
+
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
 class Predictions(Instances):
@@ -200,6 +226,8 @@ class Predictions(Instances):
         scores: Per detection, its confidence, on any scale.
         boxes: [N, 4] numbers.
         layout: What those numbers are: "xyxy", "xywh", "cxcywh" and so on.
+        masks, keypoints, corners, rotated: One kind of shape, for the other geometries; see
+            `Masks.of`, `Poses.of`, `Quads.of` and `Quads.of_rotated`. Boxes are then optional.
         copy: False lends the arrays instead, and they must then stay unchanged.
 
     >>> boxes = [[0, 0, 5, 5], [9, 9, 4, 4]]
@@ -211,8 +239,27 @@ class Predictions(Instances):
 
     ROW_COLUMNS = (*Instances.ROW_COLUMNS, "scores")
 
-    def __init__(self, *, scores: Any, copy: bool = True, **columns: Any) -> None:
-        super().__init__(copy=copy, **columns)
+    def __init__(
+        self,
+        *,
+        image_ids: Any,
+        labels: Any,
+        scores: Any,
+        boxes: Any = None,
+        layout: str | None = None,
+        masks: Any = None,
+        keypoints: Any = None,
+        corners: Any = None,
+        rotated: Any = None,
+        images: Images | None = None,
+        classes: Classes | None = None,
+        origin: Origin | None = None,
+        copy: bool = True,
+    ) -> None:
+        origin = origin or Origin("predictions", unit="row")
+        self._set_ids(image_ids, labels, images, classes, origin)
+        shapes = {"masks": masks, "keypoints": keypoints, "corners": corners, "rotated": rotated}
+        self._set_places(boxes, layout, shapes, copy)
         self._set(scores=float_column(scores, "scores", (len(self),), self.origin, copy))
 
 
@@ -233,6 +280,34 @@ def _index(
             "Declare it, or remove the record.",
         )
     return recode(codes, found), declared
+
+
+def _shapes(
+    keywords: dict[str, Any], rows: int, normalised: bool, origin: Origin, copy: bool
+) -> Shapes | None:
+    given = [keyword for keyword, values in keywords.items() if values is not None]
+    if not given:
+        return None
+    if len(given) > 1:
+        raise InputError(f"{origin.name}: give one kind of shape, not {' and '.join(given)}.")
+    keyword, values = given[0], keywords[given[0]]
+    shapes: Shapes
+    if keyword == "masks":
+        shapes = Masks.of(values, origin)
+    elif keyword == "keypoints":
+        shapes = Poses.of(values, origin, copy)
+    elif keyword == "corners":
+        shapes = Quads.of(values, origin, copy)
+    elif normalised:
+        raise InputError(
+            f"{origin.name}: an angle is ambiguous in normalised coordinates, whose two axes have "
+            "different scales. Give rotated boxes in pixels, or give their corners."
+        )
+    else:
+        shapes = Quads.of_rotated(values, origin)
+    if len(shapes) != rows:
+        raise InputError(f"{origin.name}: found {rows} labels but {len(shapes)} rows of {keyword}.")
+    return shapes
 
 
 def _stored_areas(values: Any, rows: int, origin: Origin) -> Floats:

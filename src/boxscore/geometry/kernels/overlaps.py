@@ -1,0 +1,82 @@
+"""What masks and quadrilaterals share: ruling pairs out by their boxes. Also the masks' overlap."""
+
+import cython
+import numpy as np
+from cython import Py_ssize_t, address, cfunc, declare, double, exceptval, nogil, pointer
+from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Doubles, Ints, Matrix
+from cython.cimports.libc.stdint import int32_t, int64_t
+
+Longs = cython.typedef(cython.const[int64_t][::1])
+
+# Leaves room for rounding, so that no pair is ruled out in error.
+MARGIN = declare(double, 1 - 1e-6)
+
+
+def promising_pairs(pairs, detection_side, object_side, regions: Bytes, floor: double) -> tuple:
+    """The `(detections, objects)` that could reach `floor`, given each side's xywh boxes and areas.
+
+    Two shapes share no more than their boxes do, and no more than the smaller one's area.
+    """
+    detections: Ints = pairs[0]
+    objects: Ints = pairs[1]
+    a: Matrix = detection_side[0]
+    a_areas: Doubles = detection_side[1]
+    b: Matrix = object_side[0]
+    b_areas: Doubles = object_side[1]
+    result = np.empty((2, detections.shape[0]), np.int32)
+    kept: int32_t[:, ::1] = result
+    count: Py_ssize_t = 0
+    pair: Py_ssize_t
+    with nogil:
+        for pair in range(detections.shape[0]):
+            i: int32_t = detections[pair]
+            j: int32_t = objects[pair]
+            width: double = min(a[i, 0] + a[i, 2], b[j, 0] + b[j, 2]) - max(a[i, 0], b[j, 0])
+            height: double = min(a[i, 1] + a[i, 3], b[j, 1] + b[j, 3]) - max(a[i, 1], b[j, 1])
+            shared: double = min(max(width, 0.0) * max(height, 0.0), a_areas[i], b_areas[j])
+            divisor: double = a_areas[i] if regions[j] else a_areas[i] + b_areas[j] - shared
+            kept[0, count], kept[1, count] = i, j
+            count += shared >= MARGIN * floor * divisor
+    return result[0, :count], result[1, :count]
+
+
+def shared_pixels(a_side, b_side):
+    """Per pair, the pixels in both masks. Each side is `(edges, starts, each pair's mask)`."""
+    a_edges: Longs = a_side[0]
+    a_starts: Longs = a_side[1]
+    a_masks: Ints = a_side[2]
+    b_edges: Longs = b_side[0]
+    b_starts: Longs = b_side[1]
+    b_masks: Ints = b_side[2]
+    result = np.zeros(a_masks.shape[0])
+    shared: double[::1] = result
+    pair: Py_ssize_t
+    with nogil:
+        for pair in range(a_masks.shape[0]):
+            a: int64_t = a_starts[a_masks[pair]]
+            b: int64_t = b_starts[b_masks[pair]]
+            a_count: int64_t = a_starts[a_masks[pair] + 1] - a
+            b_count: int64_t = b_starts[b_masks[pair] + 1] - b
+            if a_count and b_count:
+                shared[pair] = _shared(address(a_edges[a]), a_count, address(b_edges[b]), b_count)
+    return result
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _shared(
+    a: pointer[cython.const[int64_t]],
+    a_count: int64_t,
+    b: pointer[cython.const[int64_t]],
+    b_count: int64_t,
+) -> int64_t:
+    total: int64_t = 0
+    i: int64_t = 0
+    j: int64_t = 0
+    while i < a_count and j < b_count:
+        total += max(min(a[i + 1], b[j + 1]) - max(a[i], b[j]), 0)
+        a_ends_first: cython.bint = a[i + 1] < b[j + 1]
+        i += 2 * a_ends_first
+        j += 2 - 2 * a_ends_first
+    return total

@@ -1,0 +1,68 @@
+"""Oriented boxes, compared as exact polygons."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from boxscore.geometry.interface import OverlapRules
+from boxscore.geometry.kernels.quads import measure, shared_areas
+from boxscore.geometry.shaped import Extents, OverlapGeometry, every_pair, overlap_ratio, shapes_of
+from boxscore.support.arrays import Floats, Indices
+from boxscore.tables import Origin, Predictions, Quads, Truth
+from boxscore.tables.conversion import float_column
+
+# A shape that fills less of its upright box than this is a line, whose corners have no order.
+SLIVER = 1e-9
+
+
+def oriented_iou(a: Any, b: Any) -> Floats:
+    """Intersection over union of every oriented box in `a` with every one in `b`.
+
+    Args:
+        a, b: [N, 4, 2] or [N, 8] corners in either winding, or [N, 5] centre, size and radians.
+
+    Returns:
+        [N, M] float64. Shapes without area give 0.
+
+    >>> round(oriented_iou([[0, 0, 2, 2, 0]], [[0, 0, 2, 2, np.pi / 4]]).item(), 3)
+    0.707
+    """
+    both = []
+    for given, origin in (a, Origin("a", unit="row")), (b, Origin("b", unit="row")):
+        numbers = float_column(given, "oriented boxes", None, origin, copy=False)
+        quads = (Quads.of_rotated if numbers.shape[1:] == (5,) else Quads.of)(numbers, origin)
+        both.append((quads.corners, measure(quads.corners)[0]))
+    (first, first_areas), (second, second_areas) = both
+    rows, columns = every_pair(len(first), len(second))
+    shared = shared_areas(first, rows, second, columns).reshape(len(first), len(second))
+    return overlap_ratio(shared, first_areas[:, None], second_areas, np.zeros(1, np.bool_))
+
+
+class OrientedGeometry(OverlapGeometry):
+    """Polygon IoU. Scaling an axis leaves it unchanged, so normalised corners need no image size."""
+
+    def __init__(self, truth: Truth, predictions: Predictions, rules: OverlapRules) -> None:
+        self._true, self._found = shapes_of(truth, Quads), shapes_of(predictions, Quads)
+        objects = _extents(self._true, truth.origin)
+        detections = _extents(self._found, predictions.origin)
+        super().__init__(truth, predictions, rules, objects, detections)
+
+    def shared_areas(self, detections: Indices, objects: Indices) -> Floats:
+        shared: Floats = shared_areas(self._found.corners, detections, self._true.corners, objects)
+        return shared
+
+
+def _extents(quads: Quads, origin: Origin) -> Extents:
+    """A model may cross a few outlines. If most cross, the corners are in the wrong order."""
+    boxes, (areas, crossed) = quads.hulls(), measure(quads.corners)
+    rows = np.flatnonzero(crossed)
+    rows = rows[areas[rows] > SLIVER * boxes[rows, 2] * boxes[rows, 3]]
+    if 2 * len(rows) > len(quads):
+        raise origin.error(
+            rows[0],
+            f"the outline {quads.corners[rows[0]].tolist()} crosses itself ({len(rows):,} of "
+            f"{len(quads):,} do). List the corners in order around the box, each as x then y.",
+        )
+    return Extents(boxes, areas)

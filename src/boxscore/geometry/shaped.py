@@ -1,0 +1,114 @@
+"""What the geometries other than boxes share."""
+
+from __future__ import annotations
+
+import sys
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from boxscore.geometry.box import BoxGeometry
+from boxscore.geometry.interface import Cells, Geometry, OverlapRules, Pairs
+from boxscore.geometry.kernels.overlaps import promising_pairs
+from boxscore.support.arrays import Flags, Floats, Indices
+from boxscore.support.errors import InputError
+from boxscore.tables import Instances, Predictions, Shapes, Truth
+
+S = TypeVar("S", bound=Shapes)
+
+ANY_OVERLAP = sys.float_info.min
+ADD_SIZES = "Give image sizes with --images: a folder of images, or a JSON file of sizes."
+
+
+class Extents(NamedTuple):
+    """One side's upright boxes, as xywh, and its shapes' own areas."""
+
+    boxes: Floats
+    areas: Floats
+
+
+class OverlapGeometry(Geometry):
+    """IoU of shapes that cover an area. A pair is measured only if its boxes leave it a chance."""
+
+    def __init__(
+        self,
+        truth: Truth,
+        predictions: Predictions,
+        rules: OverlapRules,
+        objects: Extents,
+        detections: Extents,
+    ) -> None:
+        super().__init__(truth, predictions, rules)
+        self._objects, self._detections = objects, detections
+        self._boxes = BoxGeometry(
+            truth.replace(boxes=objects.boxes, layout="xywh"),
+            predictions.replace(boxes=detections.boxes, layout="xywh"),
+            OverlapRules(rules.regions),
+        )
+
+    @abstractmethod
+    def shared_areas(self, detections: Indices, objects: Indices) -> Floats:
+        """Per pair, the area of the intersection."""
+
+    def object_areas(self) -> Floats:
+        return self._objects.areas
+
+    def detection_areas(self, rows: slice) -> Floats:
+        return self._detections.areas[rows]
+
+    def pairs(self, cells: Cells, floor: float) -> Iterator[Pairs]:
+        regions = self.rules.regions
+        for near in self._boxes.pairs(cells, min(floor, ANY_OVERLAP)):
+            detections, objects = promising_pairs(
+                near, self._detections, self._objects, regions.view(np.uint8), floor
+            )
+            similarity = overlap_ratio(
+                self.shared_areas(detections, objects),
+                self._detections.areas[detections],
+                self._objects.areas[objects],
+                regions[objects],
+            )
+            yield reaching(Pairs(detections, objects, similarity), floor)
+
+
+def overlap_ratio(shared: Floats, own: Floats, other: Floats, is_region: Flags) -> Floats:
+    """The shared area over the union, or over `own` where the other shape is a region."""
+    shared = np.minimum(shared, np.minimum(own, other))  # Rounding must not take it past 1.
+    divisor = np.where(is_region, own, own + other - shared)
+    ratio: Floats = np.divide(shared, divisor, out=np.zeros_like(shared), where=shared > 0)
+    return ratio
+
+
+def reaching(pairs: Pairs, floor: float) -> Pairs:
+    """The pairs whose similarity is `floor` or more."""
+    kept = np.flatnonzero(pairs.similarity >= floor)
+    return Pairs(pairs.detection[kept], pairs.object[kept], pairs.similarity[kept])
+
+
+def every_pair(first: int, second: int) -> tuple[Indices, Indices]:
+    """The row and the column of each entry of a matrix."""
+    rows, columns = np.indices((first, second), np.int32).reshape(2, -1)
+    return rows, columns
+
+
+def shapes_of(table: Instances, kind: type[S]) -> S:
+    """A table's shapes, which must be of this kind unless it has no rows."""
+    if isinstance(table.shapes, kind):
+        return table.shapes
+    if not len(table):
+        return kind.of([])
+    held = "only boxes" if table.shapes is None else f"{table.shapes.GEOMETRY} shapes"
+    raise InputError(
+        f"{table.origin.name} holds {held}, so it cannot be scored with the {kind.GEOMETRY} "
+        f'geometry. If its source has those shapes, read it with geometry="{kind.GEOMETRY}".'
+    )
+
+
+def require_pixels(table: Instances, purpose: str) -> None:
+    """Refuse a table that is still in fractions of its images."""
+    if table.normalised and len(table):
+        raise InputError(
+            f"{table.origin.name} has normalised coordinates, but {purpose} in pixels. {ADD_SIZES}"
+        )

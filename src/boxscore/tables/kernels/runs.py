@@ -1,0 +1,199 @@
+"""Reads COCO's run-length strings.
+
+Pixels go down each column in turn, and the first run is background. From the fourth run on, the
+string holds the difference from the run two before. A value takes 5 bits per character, low bits
+first. A mask's *edges* are the rising offsets at which it starts and stops, so they come in pairs.
+"""
+
+import cython
+import numpy as np
+from cython import Py_ssize_t, address, cast, cfunc, declare, double, exceptval, nogil, pointer
+from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Matrix, Text
+from cython.cimports.libc.math import INFINITY, NAN, fabs, isnan
+from cython.cimports.libc.stdint import int32_t, int64_t
+from cython.cimports.libc.string import memset
+
+Spans = cython.typedef(cython.const[int64_t][:, ::1])
+Sizes = cython.typedef(cython.const[int32_t][:, ::1])
+
+MAX_SIDE = 1 << 18
+MAX_COORDINATE = 1e6
+BROKEN = -1.0  # In place of an area.
+
+COORDINATE_LIMIT = declare(double, MAX_COORDINATE)
+BROKEN_AREA = declare(double, BROKEN)
+ZERO = declare(cython.uint, 48)
+MORE = declare(cython.uint, 0x20)
+SIGN = declare(cython.uint, 0x10)
+DIGIT = declare(cython.uint, 0x1F)
+VALUE_BITS = declare(cython.int, 40)  # Enough for a run of MAX_SIDE squared, and a sign.
+INVALID = declare(int64_t, -(1 << 62))  # It makes any run negative.
+
+Reader = cython.struct(at=Text, end=Text)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def write_run(out: cython.p_uchar, value: int64_t) -> cython.p_uchar:
+    """Write a run, or a difference of runs, in at most 8 characters."""
+    while not -16 <= value < 16:
+        out[0] = ZERO + MORE + (value & DIGIT)
+        out += 1
+        value >>= 5
+    out[0] = ZERO + (value & DIGIT)
+    return out + 1
+
+
+@cfunc
+@cython.inline
+@nogil
+@exceptval(check=False)
+def _next_value(reader: pointer[Reader]) -> int64_t:
+    code: cython.uint = reader.at[0] - ZERO
+    reader.at += 1
+    if code < MORE:
+        return cast(int64_t, code ^ SIGN) - SIGN
+    value: int64_t = 0
+    shift: cython.int = 0
+    while code >= MORE:
+        if code >= 2 * MORE or reader.at == reader.end or shift + 5 == VALUE_BITS:
+            return INVALID
+        value |= cast(int64_t, code & DIGIT) << shift
+        shift += 5
+        code = reader.at[0] - ZERO
+        reader.at += 1
+    return value + (cast(int64_t, code ^ SIGN) - SIGN) * (cast(int64_t, 1) << shift)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _measure_runs(reader: Reader, height: int64_t, width: int64_t, box: cython.p_double) -> double:
+    """The area, and the tight box as xywh."""
+    pixels: int64_t = height * width
+    area: int64_t = 0
+    offset: int64_t = 0
+    y: int64_t = 0
+    first: int64_t = pixels
+    last: int64_t = 0
+    top: int64_t = height
+    bottom: int64_t = 0
+    outside: int64_t = 0
+    inside: int64_t = 0
+    pairs: int64_t = 0
+    while reader.at < reader.end:
+        outside = _next_value(address(reader)) + (outside if pairs > 1 else 0)
+        if reader.at == reader.end:
+            inside = 0
+        else:
+            inside += _next_value(address(reader))
+        pairs += 1
+        offset += outside + inside
+        if (outside | inside) < 0 or offset > pixels:
+            return BROKEN_AREA
+        y += outside
+        if inside:
+            y -= height if y >= height else 0
+            if y >= height:  # Rare: a whole column was empty.
+                y %= height
+            top = min(top, y if y + inside <= height else 0)
+            y += inside
+            bottom = max(bottom, y)
+            first, last = min(first, offset - inside), offset
+            area += inside
+    if area:
+        box[0], box[1] = first // height, top
+        box[2], box[3] = (last - 1) // height + 1 - box[0], min(bottom, height) - top
+    return area if offset == pixels else BROKEN_AREA
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _measure_polygons(points: Matrix, start: int64_t, end: int64_t, box: cython.p_double) -> double:
+    """The extent of the points. The area is not known until they are rasterised."""
+    left: double = INFINITY
+    top: double = INFINITY
+    right: double = -INFINITY
+    bottom: double = -INFINITY
+    i: int64_t
+    for i in range(start, end):
+        x: double = points[i, 0]
+        y: double = points[i, 1]
+        if not isnan(x):
+            if not (fabs(x) <= COORDINATE_LIMIT and fabs(y) <= COORDINATE_LIMIT):
+                return BROKEN_AREA
+            left, top, right, bottom = min(left, x), min(top, y), max(right, x), max(bottom, y)
+    if left <= right:
+        box[0], box[1], box[2], box[3] = left, top, right - left, bottom - top
+    return NAN
+
+
+def measure(text: Bytes, points: Matrix, spans: Spans, sizes: Sizes) -> tuple:
+    """Each mask's area and box. This is the only function that accepts a broken string."""
+    area_array, box_array = np.empty(spans.shape[0]), np.zeros((spans.shape[0], 4))
+    areas: double[::1] = area_array
+    boxes: double[:, ::1] = box_array
+    row: Py_ssize_t
+    with nogil:
+        for row in range(spans.shape[0]):
+            box: cython.p_double = address(boxes[row, 0])
+            if sizes[row, 0] < 0:
+                areas[row] = _measure_polygons(points, spans[row, 0], spans[row, 1], box)
+            else:
+                reader: Reader = _reader(text, spans, row)
+                areas[row] = _measure_runs(reader, sizes[row, 0], sizes[row, 1], box)
+    return area_array, box_array
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _reader(text: Bytes, spans: Spans, row: Py_ssize_t) -> Reader:
+    if spans[row, 0] == spans[row, 1]:
+        return Reader(cython.NULL, cython.NULL)
+    start: Text = address(text[spans[row, 0]])
+    return Reader(start, start + (spans[row, 1] - spans[row, 0]))
+
+
+def read_edges(text: Bytes, spans: Spans) -> tuple:
+    """`(edges, starts)`: mask `m` has `edges[starts[m]:starts[m + 1]]`."""
+    edge_array = np.empty(np.diff(spans).sum() + 1, np.int64)
+    start_array = np.zeros(spans.shape[0] + 1, np.int64)
+    edges: int64_t[::1] = edge_array
+    starts: int64_t[::1] = start_array
+    row: Py_ssize_t
+    with nogil:
+        for row in range(spans.shape[0]):
+            out: pointer[int64_t] = address(edges[starts[row]])
+            starts[row + 1] = starts[row] + _read_edges(_reader(text, spans, row), out)
+    return edge_array[: starts[spans.shape[0]]], start_array
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _read_edges(reader: Reader, out: pointer[int64_t]) -> Py_ssize_t:
+    count: Py_ssize_t = 0
+    offset: int64_t = 0
+    outside: int64_t = 0
+    inside: int64_t = 0
+    while reader.at < reader.end:
+        outside = _next_value(address(reader)) + (outside if count > 2 else 0)
+        if reader.at < reader.end:
+            inside += _next_value(address(reader))
+            out[count] = offset + outside
+            offset += outside + inside
+            out[count + 1] = offset
+            count += 2
+    return count
+
+
+def paint(edges: cython.const[int64_t][::1], pixels: cython.uchar[::1]) -> None:
+    """Set one mask's pixels to 1."""
+    i: Py_ssize_t
+    with nogil:
+        for i in range(0, edges.shape[0], 2):
+            if edges[i] < edges[i + 1]:
+                memset(address(pixels[edges[i]]), 1, edges[i + 1] - edges[i])

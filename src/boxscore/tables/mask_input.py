@@ -1,0 +1,135 @@
+"""Packs the forms in which callers hold masks into the arrays of a `Masks` column."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Iterable, Mapping
+from math import isnan, nan
+from typing import Any
+
+import numpy as np
+
+from boxscore.support.arrays import Array, Counts, Floats, Indices
+from boxscore.support.errors import InputError, show
+from boxscore.tables.conversion import to_numpy
+from boxscore.tables.kernels.encoding import Encoder
+from boxscore.tables.kernels.runs import MAX_SIDE
+from boxscore.tables.origin import Origin
+
+NO_POINTS = np.empty((0, 2))
+POLYGON_SIZE = -1, -1
+FORMS = "a list of polygons, an RLE with a size and counts, or a binary array"
+
+
+class _Unusable(ValueError):
+    """Says what a mask must be."""
+
+
+def pack_masks(values: Any, origin: Origin) -> tuple[Array, Floats, Counts, Indices]:
+    """The text, points, spans and sizes. Strings are copied as they are, and checked later."""
+    if hasattr(values, "shape") and (stack := to_numpy(values)).dtype != object and len(stack.shape):
+        return _pack_stack(stack, origin)
+    if isinstance(values, Mapping | str | bytes) or not isinstance(values, Iterable):
+        raise InputError(f"{origin.name}: masks must hold one mask per row, not {show(values)}.")
+    text, points, spans, sizes = bytearray(), array("d"), array("q"), array("i")
+    for row, mask in enumerate(values):
+        try:
+            if type(mask) is not dict and _is_polygons(mask):
+                spans.append(len(points) // 2)
+                _add_polygons(mask, points)
+                spans.append(len(points) // 2)
+                sizes.extend(POLYGON_SIZE)
+            else:
+                string, size = _rle(mask) if isinstance(mask, dict | Mapping) else _bitmap(mask)
+                spans.append(len(text))
+                text += string
+                spans.append(len(text))
+                sizes.extend(size)
+        except (LookupError, TypeError, ValueError, OverflowError) as error:
+            wanted = error if isinstance(error, _Unusable) else f"a mask must be {FORMS}"
+            raise origin.error(row, f"{wanted}, but found {show(mask)}.") from None
+    return (
+        np.frombuffer(text, np.uint8),
+        np.frombuffer(points, np.float64).reshape(-1, 2),
+        np.frombuffer(spans, np.int64).reshape(-1, 2),
+        np.frombuffer(sizes, np.int32).reshape(-1, 2),
+    )
+
+
+def _pack_stack(stack: Array, origin: Origin) -> tuple[Array, Floats, Counts, Indices]:
+    if not len(stack):
+        return pack_masks([], origin)
+    if stack.ndim == 4 and stack.shape[1] == 1:  # As torchvision's models give them.
+        stack = stack[:, 0]
+    try:
+        text, spans = _encode(stack)
+    except _Unusable as wanted:
+        found = f"{stack.dtype} of shape {list(stack.shape)}"
+        raise InputError(f"{origin.name}: {wanted}, but found {found}.") from None
+    return text, NO_POINTS, spans, np.full((len(stack), 2), stack.shape[1:], np.int32)
+
+
+def _encode(stack: Array) -> tuple[Array, Counts]:
+    if stack.ndim != 3 or stack.dtype.kind not in "biuf":
+        raise _Unusable("masks must be numbers of shape [H, W] each, or [N, H, W] in all")
+    _size(stack.shape[1:])
+    if stack.dtype.kind == "f" and not ((stack == 0) | (stack == 1)).all():
+        raise _Unusable("a mask must hold only 0 and 1 (threshold it, as in masks > 0.5)")
+    pixels = stack.view(np.uint8) if stack.itemsize == 1 else (stack != 0).view(np.uint8)
+    encoder = Encoder()
+    if not pixels.size:
+        spans = np.zeros((len(stack), 2), np.int64)
+    elif pixels.strides[1] < pixels.strides[2]:
+        spans = encoder.add_columns(np.ascontiguousarray(pixels.transpose(0, 2, 1)))
+    else:
+        spans = encoder.add_rows(np.ascontiguousarray(pixels))
+    return encoder.text(), spans
+
+
+def _bitmap(mask: Any) -> tuple[bytes, tuple[int, int]]:
+    pixels = to_numpy(mask)
+    if not pixels.ndim:
+        raise TypeError
+    stack = pixels if pixels.ndim == 3 and len(pixels) == 1 else pixels[None]
+    return _encode(stack)[0].tobytes(), _size(stack.shape[1:])
+
+
+def _rle(mask: Mapping[str, Any]) -> tuple[bytes, tuple[int, int]]:
+    counts, size = mask["counts"], _size(mask["size"])
+    if isinstance(counts, str):
+        return counts.encode(), size
+    if isinstance(counts, bytes | bytearray):
+        return bytes(counts), size
+    runs, pixels = to_numpy(counts).astype(np.float64), size[0] * size[1]
+    if runs.ndim != 1 or not (runs >= 0).all() or runs.sum() != pixels or (runs % 1).any():
+        raise _Unusable(f"an RLE's counts must be whole runs that add up to its {pixels:,} pixels")
+    encoder = Encoder()
+    encoder.add_edges(np.cumsum(runs.astype(np.int64)), pixels)
+    return encoder.text().tobytes(), size
+
+
+def _size(size: Any) -> tuple[int, int]:
+    height, width = size
+    if not (0 <= height <= MAX_SIDE and 0 <= width <= MAX_SIDE) or height % 1 or width % 1:
+        raise _Unusable(f"a mask's height and width must be whole numbers up to {MAX_SIDE:,}")
+    return int(height), int(width)
+
+
+def _is_polygons(mask: Any) -> bool:
+    """Nested lists are polygons, unless they are several lines of nothing but 0 and 1."""
+    if not isinstance(mask, list | tuple):
+        return False
+    return len(mask) < 2 or not all(
+        isinstance(line, list | tuple) and all(value in (0, 1) for value in line) for line in mask
+    )
+
+
+def _add_polygons(polygons: Any, points: array[float]) -> None:
+    for polygon in polygons:
+        flat = polygon
+        if type(polygon) is not list or (polygon and not isinstance(polygon[0], float | int)):
+            flat = to_numpy(polygon).ravel().tolist()
+        if len(flat) % 2 or isnan(sum(flat)):
+            raise _Unusable("polygons must be lists of finite x, y pairs: [[x, y, x, y, ...], ...]")
+        points.fromlist(flat)
+        points.extend((nan, nan))

@@ -1,0 +1,202 @@
+"""A column of masks, each held as a COCO run-length string or as polygons."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from boxscore.support.arrays import Array, Counts, Flags, Floats, Indices
+from boxscore.support.errors import InputError, show
+from boxscore.support.threads import parallel_map, row_tasks
+from boxscore.tables.kernels.encoding import MAX_CROSSINGS, Encoder
+from boxscore.tables.kernels.runs import (
+    BROKEN,
+    MAX_COORDINATE,
+    MAX_SIDE,
+    measure,
+    paint,
+    read_edges,
+)
+from boxscore.tables.mask_input import NO_POINTS, pack_masks
+from boxscore.tables.origin import Origin
+from boxscore.tables.shapes import Shapes
+
+MASKS_PER_TASK = 1 << 12
+IN_MEMORY = Origin("masks", unit="mask")
+
+
+@dataclass(frozen=True, eq=False)
+class Masks(Shapes):
+    """Build one with `of`. Polygons stay polygons until `rasterised`, which needs image sizes.
+
+    Attributes:
+        text: The run-length strings' bytes.
+        points: [P, 2] polygon vertices. A row of NaN ends each polygon.
+        spans: [N, 2] where each row starts and ends, in `text` or in `points`.
+        sizes: [N, 2] height and width, or -1 for polygons.
+        areas: Pixel counts, or NaN for polygons.
+        boxes: [N, 4] tight boxes as xywh. An empty mask's is all zero.
+    """
+
+    text: Array
+    points: Floats
+    spans: Counts
+    sizes: Indices
+    areas: Floats
+    boxes: Floats
+
+    GEOMETRY = "mask"
+
+    @classmethod
+    def of(cls, values: Any, origin: Origin | None = None) -> Masks:
+        """From one [N, H, W] array, or per row a list of polygons, an RLE dict or an [H, W] array."""
+        if isinstance(values, Masks):
+            return values
+        origin = origin or IN_MEMORY
+        return cls.measured(*pack_masks(values, origin)).checked(origin)
+
+    @classmethod
+    def measured(cls, text: Array, points: Floats, spans: Counts, sizes: Indices) -> Masks:
+        """Add the areas and boxes. The result is not safe to use until it is `checked`."""
+        parts = parallel_map(
+            lambda rows: measure(text, points, spans[rows], sizes[rows]),
+            row_tasks(max(len(spans), 1), MASKS_PER_TASK),
+        )
+        return cls(text, points, spans, sizes, *map(np.concatenate, zip(*parts, strict=True)))
+
+    def checked(self, origin: Origin) -> Masks:
+        """These masks, unless one is broken."""
+        if not len(broken := np.flatnonzero(self.areas == BROKEN)):
+            return self
+        row = int(broken[0])
+        if self.is_polygon[row]:
+            problem = (
+                f"polygon coordinates must lie within {MAX_COORDINATE:,.0f} of 0, "
+                f"but found {show(self.polygons(row))}."
+            )
+        else:
+            height, width = self.sizes[row].tolist()
+            problem = (
+                f"the RLE is broken: its counts, {show(self._string(row))}, are not runs that add "
+                f"up to its height of {height} times its width of {width}. Encode the mask again."
+            )
+        raise origin.error(row, problem)
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def __getitem__(self, rows: Array | slice, /) -> Masks:
+        columns = self.spans, self.sizes, self.areas, self.boxes
+        return Masks(self.text, self.points, *(np.ascontiguousarray(c[rows]) for c in columns))
+
+    @property
+    def is_polygon(self) -> Flags:
+        """Per row, whether it is still polygons."""
+        return self.sizes[:, 0] < 0
+
+    def hulls(self) -> Floats:
+        return self.boxes
+
+    def moved(self, scale: Any, shift: Any = 0.0) -> Masks:
+        """Only polygons move. Pixels are never resampled, so they must have the image's size."""
+        if not self.is_polygon.any():
+            return self
+        starts, lengths = self.spans[:, 0], np.diff(self.spans)[:, 0] * self.is_polygon
+        new_starts = np.cumsum(lengths) - lengths
+        points = self.points[np.arange(lengths.sum()) + np.repeat(starts - new_starts, lengths)]
+        points *= np.repeat(np.broadcast_to(scale, (len(self), 2)), lengths, axis=0)
+        points += np.repeat(np.broadcast_to(shift, (len(self), 2)), lengths, axis=0)
+        spans = self.spans + ((new_starts - starts) * self.is_polygon)[:, None]
+        return self.measured(self.text, points, spans, self.sizes)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Masks]) -> Masks:
+        shifted, characters, points = [], 0, 0
+        for part in parts:
+            shift = np.where(part.is_polygon, points, characters)[:, None]
+            shifted.append(vars(replace(part, spans=part.spans + shift)).values())
+            characters, points = characters + len(part.text), points + len(part.points)
+        return cls(*map(np.concatenate, zip(*shifted, strict=True)))
+
+    def with_rows(self, rows: Array, others: Masks) -> Masks:
+        """These masks, with `others` in place of those at `rows`."""
+        order = np.arange(len(self))
+        order[rows] = len(self) + np.arange(len(others))
+        return self.concatenate([self, others])[order]
+
+    def rasterised(self, sizes: Any, origin: Origin | None = None) -> Masks:
+        """Polygons turned into COCO's pixels. `sizes` is (height, width), or one such per row."""
+        origin = origin or IN_MEMORY
+        if not len(rows := np.flatnonzero(self.checked(origin).is_polygon)):
+            return self
+        wanted = np.broadcast_to(np.asarray(sizes, np.float64), (len(self), 2))[rows]
+        if len(bad := np.argwhere(~((wanted >= 0) & (wanted <= MAX_SIDE) & (wanted % 1 == 0)))):
+            raise origin.error(
+                rows[bad[0, 0]],
+                f"a mask's image must have whole sides of at most {MAX_SIDE:,} pixels, "
+                f"but its height and width are {wanted[bad[0, 0]].tolist()}.",
+            )
+        spans, whole = self.spans[rows], wanted.astype(np.int32, order="C")
+
+        def rasterise(task: slice) -> Masks:
+            encoder = Encoder()
+            written = encoder.add_polygons(self.points, spans[task], whole[task])
+            if len(written) < len(rows[task]):
+                problem = f"its polygons cross pixel columns over {MAX_CROSSINGS:,} times."
+                raise origin.error(rows[task][len(written)], problem)
+            return self.measured(encoder.text(), NO_POINTS, written, whole[task])
+
+        drawn = self.concatenate(parallel_map(rasterise, row_tasks(len(rows), MASKS_PER_TASK)))
+        return replace(self, points=NO_POINTS).with_rows(rows, drawn)
+
+    def polygons(self, row: int) -> list[list[float]]:
+        """One polygon row, as COCO's flat lists."""
+        points = self.points[slice(*self.spans[row])]
+        pieces = np.split(points, np.flatnonzero(np.isnan(points[:, 0])) + 1)
+        return [piece[:-1].ravel().tolist() for piece in pieces[:-1]]
+
+    def segmentations(self) -> list[Any]:
+        """Each row as COCO JSON holds it: a list of polygons, or an RLE whose counts are a str."""
+        return [
+            self.polygons(row) if size[0] < 0 else {"size": size, "counts": self._string(row)}
+            for row, size in enumerate(self.sizes.tolist())
+        ]
+
+    def edges(self) -> tuple[Counts, Counts]:
+        """`(edges, starts)`. Mask `m` starts and stops at the offsets `edges[starts[m]:starts[m+1]]`,
+        which count down each column in turn."""
+        if self.is_polygon.any():
+            raise InputError("Polygons have no pixels until they are rasterised at an image size.")
+        found: tuple[Counts, Counts] = read_edges(self.text, self.spans)
+        return found
+
+    def decoded(self) -> Array:
+        """[N, H, W] uint8 pixels. Transposed to [H, W, N], they are in Fortran order."""
+        (edges, starts), (height, width) = self.edges(), self.common_size()
+        pixels = np.zeros((len(self), width * height), np.uint8)
+        for row, canvas in enumerate(pixels):
+            paint(edges[starts[row] : starts[row + 1]], canvas)
+        return pixels.reshape(len(self), width, height).transpose(0, 2, 1)
+
+    def merged(self, intersect: bool = False) -> Masks:
+        """One mask: the union of them all, or their intersection."""
+        edges, size, encoder = self.edges()[0], self.common_size(), Encoder()
+        span = encoder.add_edges(edges, size[0] * size[1], len(self) if intersect else 1)
+        spans, sizes = np.array([span], np.int64), np.array([size], np.int32)
+        return self.measured(encoder.text(), NO_POINTS, spans, sizes)
+
+    def common_size(self) -> tuple[int, int]:
+        """The height and width that all the masks must share. Zeros if there are none."""
+        height, width = self.sizes[0].tolist() if len(self) else (0, 0)
+        if len(others := self.sizes[(self.sizes != (height, width)).any(axis=1)]):
+            raise InputError(
+                "The masks must have one height and width, "
+                f"but found {[height, width]} and {others[0].tolist()}."
+            )
+        return height, width
+
+    def _string(self, row: int) -> str:
+        return self.text[slice(*self.spans[row])].tobytes().decode(errors="replace")

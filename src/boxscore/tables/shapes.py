@@ -1,0 +1,176 @@
+"""What every column of shapes can do, and the two that are plain points: poses and quadrilaterals."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from boxscore.support.arrays import Array, Flags, Floats
+from boxscore.support.errors import InputError
+from boxscore.tables.conversion import float_column
+from boxscore.tables.kernels.points import extents
+from boxscore.tables.origin import Origin
+
+S = TypeVar("S", bound="Shapes")
+
+# A rectangle's corners, in units of its width and height.
+UNIT_CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
+
+
+class Shapes(ABC):
+    """A column of masks, poses or oriented boxes."""
+
+    GEOMETRY: ClassVar[str]
+
+    @classmethod
+    @abstractmethod
+    def of(cls: type[S], values: Any, origin: Origin | None = None) -> S:
+        """Check and convert what a caller holds. A column of this kind is returned as it is."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def __getitem__(self: S, rows: Array | slice, /) -> S:
+        """The rows at some positions, or where a mask is true."""
+
+    @abstractmethod
+    def hulls(self) -> Floats:
+        """[N, 4] upright boxes around the shapes, as xywh."""
+
+    @abstractmethod
+    def moved(self: S, scale: Any, shift: Any = 0.0) -> S:
+        """Every point as `point * scale + shift`. Each is a number, (x, y), or one (x, y) per row."""
+
+    @classmethod
+    @abstractmethod
+    def concatenate(cls: type[S], parts: Sequence[S]) -> S:
+        """The rows of one or more columns, in order."""
+
+
+@dataclass(frozen=True, eq=False)
+class Poses(Shapes):
+    """Keypoints.
+
+    Attributes:
+        points: [N, K, 3] x, y and visibility. A true point is labelled if that is above 0.
+        unlabelled: Per row, whether the source says that it has no labelled point.
+    """
+
+    points: Floats
+    unlabelled: Flags
+
+    GEOMETRY = "keypoints"
+
+    @classmethod
+    def of(cls, values: Any, origin: Origin | None = None, copy: bool = True) -> Poses:
+        """From [N, K, 3], COCO's flat [N, 3K], or [N, K, 2] with every point labelled."""
+        if isinstance(values, Poses):
+            return values
+        origin = origin or Origin("keypoints", unit="row")
+        points = float_column(values, "keypoints", None, origin, copy)
+        if points.shape[:1] == (0,) and points.ndim < 3:
+            points = points.reshape(0, 0, 3)
+        elif points.ndim == 2 and points.shape[1] % 3 == 0:
+            points = points.reshape(len(points), -1, 3)
+        elif points.ndim == 3 and points.shape[2] == 2:
+            points = np.concatenate([points, np.ones_like(points[..., :1])], axis=2)
+        if points.ndim != 3 or points.shape[2] != 3 or (len(points) and not points.size):
+            raise InputError(
+                f"{origin.name}: keypoints must have shape [N, K, 3], [N, K, 2] or [N, 3K], "
+                f"not {list(points.shape)}."
+            )
+        return cls(points, ~(points[..., 2] > 0).any(axis=1))
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, rows: Array | slice, /) -> Poses:
+        return Poses(np.ascontiguousarray(self.points[rows]), self.unlabelled[rows])
+
+    def hulls(self, labelled_only: bool = False) -> Floats:
+        """COCO draws a detection's box around all of its points, whatever their visibility."""
+        boxes: Floats = extents(self.points, labelled_only)
+        return boxes
+
+    def moved(self, scale: Any, shift: Any = 0.0) -> Poses:
+        points = self.points.copy()
+        points[..., :2] = _moved(points[..., :2], scale, shift)
+        return replace(self, points=points)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Poses]) -> Poses:
+        parts = [part for part in parts if len(part)] or parts[:1]
+        if len(lengths := sorted({part.points.shape[1] for part in parts})) > 1:
+            raise InputError(f"Every pose must have as many keypoints, but found {lengths}.")
+        points = np.concatenate([part.points for part in parts])
+        return cls(points, np.concatenate([part.unlabelled for part in parts]))
+
+
+@dataclass(frozen=True, eq=False)
+class Quads(Shapes):
+    """Oriented boxes, or any quadrilaterals.
+
+    Attributes:
+        corners: [N, 4, 2] x and y, in order around the outline, in either direction.
+    """
+
+    corners: Floats
+
+    GEOMETRY = "oriented"
+
+    @classmethod
+    def of(cls, values: Any, origin: Origin | None = None, copy: bool = True) -> Quads:
+        """From [N, 4, 2] or [N, 8] corners."""
+        if isinstance(values, Quads):
+            return values
+        origin = origin or Origin("corners", unit="row")
+        corners = float_column(values, "corners", None, origin, copy)
+        if corners.shape[1:] not in ((4, 2), (8,)) and corners.shape != (0,):
+            raise InputError(
+                f"{origin.name}: corners must have shape [N, 4, 2] or [N, 8], "
+                f"not {list(corners.shape)}."
+            )
+        return cls(corners.reshape(-1, 4, 2))
+
+    @classmethod
+    def of_rotated(cls, values: Any, origin: Origin | None = None) -> Quads:
+        """From [N, 5] centre x and y, width, height, and the angle from +x toward +y in radians."""
+        origin = origin or Origin("rotated", unit="row")
+        boxes = float_column(values, "rotated boxes", (-1, 5), origin, copy=False)
+        x, y, width, height, angle = boxes.T
+        if len(negative := np.flatnonzero((width < 0) | (height < 0))):
+            box = boxes[negative[0]].tolist()
+            raise origin.error(negative[0], f"the box {box} has a negative width or height.")
+        cos, sin = np.cos(angle), np.sin(angle)
+        corners = np.empty((len(boxes), 4, 2))
+        for corner, (along, across) in enumerate(UNIT_CORNERS):
+            corners[:, corner, 0] = x + (along * width * cos - across * height * sin)
+            corners[:, corner, 1] = y + (along * width * sin + across * height * cos)
+        return cls(corners)
+
+    def __len__(self) -> int:
+        return len(self.corners)
+
+    def __getitem__(self, rows: Array | slice, /) -> Quads:
+        return Quads(np.ascontiguousarray(self.corners[rows]))
+
+    def hulls(self) -> Floats:
+        boxes: Floats = extents(self.corners, False)
+        return boxes
+
+    def moved(self, scale: Any, shift: Any = 0.0) -> Quads:
+        return Quads(_moved(self.corners, scale, shift))
+
+    @classmethod
+    def concatenate(cls, parts: Sequence[Quads]) -> Quads:
+        return cls(np.concatenate([part.corners for part in parts]))
+
+
+def _moved(points: Floats, scale: Any, shift: Any) -> Floats:
+    scale, shift = (np.broadcast_to(pair, (len(points), 2))[:, None] for pair in (scale, shift))
+    return np.ascontiguousarray(points * scale + shift)
