@@ -10,6 +10,7 @@ import numpy as np
 
 from boxscore.support.arrays import Array, Indices
 from boxscore.support.errors import InputError, show
+from boxscore.support.kernels.codes import translate
 from boxscore.support.options import Id
 from boxscore.tables.conversion import to_numpy
 from boxscore.tables.kernels.interning import Interner
@@ -66,7 +67,8 @@ def recode(codes: Indices, new_code: Array) -> Indices:
     """`new_code[codes]`, without a copy where that would change nothing."""
     if np.array_equal(new_code, np.arange(len(new_code))):
         return codes
-    return np.asarray(new_code, np.int32)[codes]
+    recoded: Indices = translate(*(np.ascontiguousarray(c, np.int32) for c in (codes, new_code)))
+    return recoded
 
 
 def encode(values: Any, name: str, origin: Origin) -> tuple[Indices, Array]:

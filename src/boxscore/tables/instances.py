@@ -161,6 +161,8 @@ class Truth(Instances):
         area: Per object, the area that decides its size range. NaN or None: the shape's own.
         crowd: Per object, whether it marks a crowd (COCO) or a group (Open Images).
         difficult: Per object, VOC's `difficult` or LVIS's `ignore`.
+        verified: What was checked in each image of a federated dataset.
+        repeated_ids: How many annotations in the source repeat an earlier one's id.
         images: All images, where some have no objects: `Images.of(ids)`.
         classes: All classes, with their names: `Classes.of(ids, names)`.
         copy: False lends the arrays instead, and they must then stay unchanged.
@@ -170,6 +172,7 @@ class Truth(Instances):
     crowd: Flags
     difficult: Flags
     verified: VerifiedLabels | None
+    repeated_ids: int
 
     ROW_COLUMNS = (*Instances.ROW_COLUMNS, "area", "crowd", "difficult")
 
@@ -188,6 +191,7 @@ class Truth(Instances):
         crowd: Any = None,
         difficult: Any = None,
         verified: VerifiedLabels | None = None,
+        repeated_ids: int = 0,
         images: Images | None = None,
         classes: Classes | None = None,
         origin: Origin | None = None,
@@ -201,7 +205,8 @@ class Truth(Instances):
             area=None if area is None else _stored_areas(area, len(self), self.origin),
             crowd=flag_column(crowd, "crowd", len(self), self.origin),
             difficult=flag_column(difficult, "difficult", len(self), self.origin),
-            verified=verified,
+            verified=None if verified is None else self._checked(verified),
+            repeated_ids=repeated_ids,
         )
 
     def reindex(self, axis: str, catalog: Catalog, new_position: Array) -> Truth:
@@ -215,6 +220,16 @@ class Truth(Instances):
     @staticmethod
     def boxes_around(shapes: Shapes) -> Floats:
         return shapes.hulls(labelled_only=True) if isinstance(shapes, Poses) else shapes.hulls()
+
+    def _checked(self, verified: VerifiedLabels) -> VerifiedLabels:
+        origin = Origin(self.origin.name, unit="verified label")
+        image = _position_column(verified.image, "image", -1, self.images, origin)
+        return VerifiedLabels(
+            image,
+            _position_column(verified.label, "label", len(image), self.classes, origin),
+            flag_column(verified.present, "present", len(image), origin),
+            flag_column(verified.exhaustive, "exhaustive", len(image), origin),
+        )
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -308,6 +323,14 @@ def _shapes(
     if len(shapes) != rows:
         raise InputError(f"{origin.name}: found {rows} labels but {len(shapes)} rows of {keyword}.")
     return shapes
+
+
+def _position_column(values: Any, name: str, rows: int, among: Catalog, origin: Origin) -> Indices:
+    column = float_column(values, name, (rows,), origin, copy=False)
+    if len(bad := np.flatnonzero((column < 0) | (column >= len(among)) | (column % 1 != 0))):
+        problem = f"{name} must be a position below {len(among):,}, but is {column[bad[0]]:g}."
+        raise origin.error(bad[0], problem)
+    return column.astype(np.int32)
 
 
 def _stored_areas(values: Any, rows: int, origin: Origin) -> Floats:

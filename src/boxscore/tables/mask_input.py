@@ -27,7 +27,11 @@ class _Unusable(ValueError):
 
 def pack_masks(values: Any, origin: Origin) -> tuple[Array, Floats, Counts, Indices]:
     """The text, points, spans and sizes. Strings are copied as they are, and checked later."""
-    if hasattr(values, "shape") and (stack := to_numpy(values)).dtype != object and len(stack.shape):
+    if (
+        hasattr(values, "shape")
+        and (stack := to_numpy(values)).dtype != object
+        and len(stack.shape)
+    ):
         return _pack_stack(stack, origin)
     if isinstance(values, Mapping | str | bytes) or not isinstance(values, Iterable):
         raise InputError(f"{origin.name}: masks must hold one mask per row, not {show(values)}.")
@@ -116,11 +120,14 @@ def _size(size: Any) -> tuple[int, int]:
 
 
 def _is_polygons(mask: Any) -> bool:
-    """Nested lists are polygons, unless they are several lines of nothing but 0 and 1."""
+    """Nested lists are polygons, unless they are equal lines of nothing but 0 and 1."""
     if not isinstance(mask, list | tuple):
         return False
     return len(mask) < 2 or not all(
-        isinstance(line, list | tuple) and all(value in (0, 1) for value in line) for line in mask
+        isinstance(line, list | tuple)
+        and len(line) == len(mask[0])
+        and all(value in (0, 1) for value in line)
+        for line in mask
     )
 
 

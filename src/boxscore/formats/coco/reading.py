@@ -11,6 +11,7 @@ import numpy as np
 from boxscore.formats.coco.document import Document, parsed_document, scan_document
 from boxscore.formats.coco.fields import Field, IdField, NumberField
 from boxscore.formats.coco.sections import classes_of, images_of
+from boxscore.formats.federation.lvis import with_lvis_fields
 from boxscore.formats.source import Source
 from boxscore.support.arrays import Array, Flags
 from boxscore.support.errors import InputError, show_some
@@ -64,12 +65,13 @@ def _truth(document: Document) -> Truth:
             f'{document.origin.name} lists no "images", so it is not COCO ground truth. '
             "Truth comes first, then predictions."
         )
-    return Truth(
+    truth = Truth(
         area=columns["area"],
         crowd=_is_set(columns["iscrowd"]),
         difficult=_is_set(columns["ignore"]) | _is_set(columns["difficult"]),
         **shared,
     )
+    return with_lvis_fields(truth, document.sections)
 
 
 def _predictions(document: Document) -> Predictions:

@@ -99,13 +99,13 @@ def _clipped_area(
     if _area(window, sides) <= 0:
         return 0
     # Even with rounding, a pass adds at most half as many points again: 4, 6, 9, 13, 19.
-    buffers = declare(Point[2][20])
+    buffers = declare(Point[40])
     side: cython.int
     i: cython.int
     for side in range(sides):
         start: Point = window[side]
         end: Point = window[side + 1 if side + 1 < sides else 0]
-        out: pointer[Point] = buffers[side & 1]
+        out: pointer[Point] = address(buffers[20 * (side & 1)])
         kept: cython.int = 0
         previous: Point = subject[count - 1]
         previous_turn: double = _turn(start, end, previous)

@@ -2,7 +2,18 @@
 
 import cython
 import numpy as np
-from cython import Py_ssize_t, address, bint, cast, cfunc, declare, double, exceptval, nogil, pointer
+from cython import (
+    Py_ssize_t,
+    address,
+    bint,
+    cast,
+    cfunc,
+    declare,
+    double,
+    exceptval,
+    nogil,
+    pointer,
+)
 from cython.cimports.boxscore.support.kernels.intrinsics import Matrix, Text
 from cython.cimports.boxscore.tables.kernels.runs import write_run
 from cython.cimports.libc.math import isnan
