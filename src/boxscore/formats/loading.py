@@ -4,49 +4,87 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from boxscore.formats import coco
-from boxscore.formats.registry import format_of
-from boxscore.formats.source import open_source
+from boxscore.formats.federation import with_federated_files
+from boxscore.formats.registry import read_path
 from boxscore.support.errors import InputError
 from boxscore.support.options import Options
-from boxscore.tables import Predictions, Truth
+from boxscore.tables import Instances, Predictions, Truth
 from boxscore.tables.layouts import layout_named
+
+T = TypeVar("T", bound=Instances)
+
+
+def load_tables(truth: Any, predictions: Any, options: Options) -> tuple[Truth, Predictions]:
+    """Both sides. Where each lacks an option, one refusal asks for both."""
+    # Predictions take their sizes from the truth's images, so no header is read twice.
+    for_predictions = options.copy()
+    for_predictions.pop("images", None)
+    try:
+        loaded = load_truth(truth, options)
+    except InputError as first:
+        if first.fix:
+            try:
+                load_predictions(predictions, for_predictions)
+            except InputError as second:
+                if second.fix and second.fix[0] != first.fix[0]:
+                    raise InputError(f"{first} {second}", first.fix + second.fix) from None
+        raise
+    return loaded, load_predictions(predictions, for_predictions)
 
 
 def load_truth(given: Any, options: Options) -> Truth:
-    """A path, a COCO dataset as a dict, or a `Truth`."""
+    """A path, a COCO dataset as a dict, a data frame or a `Truth`."""
     truth: Truth
     if isinstance(given, Truth):
         truth = given
     elif isinstance(given, str | os.PathLike):
-        with open_source(given) as source:
-            truth = format_of(source, options.get("truth_format")).read_truth(source, options)
+        truth = read_path(given, "truth", options)
     elif isinstance(given, Mapping):
         truth = coco.truth_from_objects(given, options)
     else:
         raise InputError(f"Cannot read truth from a {type(given).__name__}. Truth comes first.")
-    if "truth_boxes" in options:
-        layout_named(options["truth_boxes"])
-        truth = truth.replace(layout=options["truth_boxes"])
-    return truth
+    return with_federated_files(_completed(truth, options.get("truth_boxes"), options), options)
 
 
 def load_predictions(given: Any, options: Options) -> Predictions:
-    """A path, COCO results as a list or a dict, or a `Predictions`."""
+    """A path, COCO results as a list or a dict, a data frame or a `Predictions`."""
     predictions: Predictions
     if isinstance(given, Predictions):
         predictions = given
     elif isinstance(given, str | os.PathLike):
-        with open_source(given) as source:
-            module = format_of(source, options.get("pred_format"))
-            predictions = module.read_predictions(source, options)
+        predictions = read_path(given, "predictions", options)
     elif isinstance(given, list | tuple | Mapping):
         predictions = coco.predictions_from_objects(given, options)
     else:
         raise InputError(f"Cannot read predictions from a {type(given).__name__}.")
-    if "pred_boxes" in options:
-        layout_named(options["pred_boxes"])
-        predictions = predictions.replace(layout=options["pred_boxes"])
-    return predictions
+    return _completed(predictions, options.get("pred_boxes"), options)
+
+
+def _completed(table: T, layout: str | None, options: Options) -> T:
+    """Apply the options that work on every format."""
+    if layout is not None:
+        layout_named(layout)
+        table = table.replace(layout=layout)
+    if "names" in options:
+        from boxscore.formats.names import with_option_names
+
+        table = with_option_names(table, options["names"])
+    if "images" in options:
+        from boxscore.formats.sizes import with_sizes
+
+        table = with_sizes(table, options["images"])
+    return table
+
+
+def other_readings(
+    predictions: Predictions, options: Options
+) -> list[tuple[str, list[str], Predictions]]:
+    """What else a file may mean, each with its cause and its fix. Only the truth can tell."""
+    if not predictions.normalised:
+        return []
+    from boxscore.formats.yolo.score_order import with_score_second
+
+    return with_score_second(predictions)

@@ -2,24 +2,129 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Callable
 from importlib import import_module
-from types import ModuleType
+from pathlib import Path
+from typing import Any, Literal
 
-from boxscore.formats.source import Source
-from boxscore.support.errors import InputError, choose
+from boxscore.formats.filenames import IMAGE_SUFFIXES
+from boxscore.formats.folder import subfolders
+from boxscore.formats.source import Source, head_text, open_source
+from boxscore.formats.splits import SPLIT, choose_split
+from boxscore.support.errors import InputError, choose, show, show_some
+from boxscore.support.options import Options, PathLike
+
+Side = Literal["truth", "predictions"]
 
 # Each format's module, in the order in which they are tried. A module has `recognises(source)`,
 # and `read_truth(source, options)`, `read_predictions(source, options)` or both.
 FORMATS = {
     "coco": "boxscore.formats.coco",
+    "voc": "boxscore.formats.voc",
+    "dota": "boxscore.formats.dota",
+    "yolo": "boxscore.formats.yolo",
+    "yolo-seg": "boxscore.formats.yolo",
+    "yolo-pose": "boxscore.formats.yolo",
+    "text": "boxscore.formats.text",
 }
+# A folder that has one of these files stands for it: Roboflow's, CVAT's and Ultralytics'.
+MAIN_FILES = {
+    "truth": ("_annotations.coco.json", "_annotations.csv", "annotations.xml"),
+    "predictions": ("predictions.json",),
+}
+ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz")
+PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".npy", ".npz", ".cache")
 
 
-def format_of(source: Source, named: str | None) -> ModuleType:
-    """The named format's module, or the first that recognises `source`."""
+def read_path(path: PathLike, side: Side, options: Options) -> Any:
+    """One side's table, in the format that the options name or else the one that it is in."""
+    named = options.get("truth_format" if side == "truth" else "pred_format")
     if named is not None:
-        return import_module(choose("format", named, FORMATS))
-    for module in map(import_module, FORMATS.values()):
-        if module.recognises(source):
-            return module
-    raise InputError(f"{source.name} is not in a known format ({', '.join(FORMATS)}).")
+        choose("format", named, FORMATS)
+    with open_source(path) as source:
+        if source.is_folder and (main := _main_file(source, side, named, options)):
+            return read_path(main, side, options)
+        name = named or _recognise(source, side)
+        reader: Callable[..., Any] | None = getattr(
+            import_module(FORMATS[name]), f"read_{side}", None
+        )
+        if reader is None:
+            raise InputError(
+                f"{source.name} is in the {name} format, which holds no {side}. "
+                "Truth comes first, then predictions."
+            )
+        return reader(source, options)
+
+
+def _main_file(source: Source, side: Side, named: str | None, options: Options) -> Path | None:
+    """Roboflow's export has one in each split's folder."""
+    if named is not None and named.startswith(("voc", "dota", "yolo", "text")):
+        return None
+
+    def main_in(folder: Path) -> Path | None:
+        return next((folder / name for name in MAIN_FILES[side] if (folder / name).is_file()), None)
+
+    if main := main_in(source.path):
+        return main
+    folders = [path for path in subfolders(source.path) if SPLIT.fullmatch(path.name)]
+    splits = {path.name: main for path in folders if (main := main_in(path))}
+    return choose_split(splits, options.get("split"), source.name) if splits else None
+
+
+def _recognise(source: Source, side: Side) -> str:
+    for name, module in FORMATS.items():
+        if import_module(module).recognises(source):
+            return name
+    if (
+        source.is_folder
+        and side == "predictions"
+        and not source.files("") + subfolders(source.path)
+    ):
+        fix = ["--pred-format", "yolo"]
+        raise InputError(
+            f"{source.name} is empty, so nothing was loaded. "
+            f"If the model found nothing, add {' '.join(fix)}.",
+            fix,
+        )
+    found = _describe_folder(source) if source.is_folder else _describe_file(source)
+    raise InputError(f"{source.name} {found}")
+
+
+def _describe_folder(source: Source) -> str:
+    files = [Path(path) for path in source.files("")]
+    folders = [path.name for path in subfolders(source.path)]
+    if not files and not folders:
+        return "is empty, so nothing was loaded."
+    kinds = Counter(path.suffix.lower() or "other" for path in files).most_common(4)
+    held = [f"{count:,} {kind} file{'s' * (count > 1)}" for kind, count in kinds]
+    held += [f"the folders {show_some(folders, most=5)}"] * bool(folders)
+    readable = [path for path in files if path.suffix.lower() in (".json", ".csv", ".parquet")]
+    if readable:
+        advice = f"Give one file, such as {readable[0]}."
+    elif kinds and kinds[0][0] in IMAGE_SUFFIXES:
+        advice = "Give the labels here, and the images with --images."
+    else:
+        advice = "Give the folder that has the annotation files themselves."
+    return f"has no annotations in a known format. It holds {', '.join(held)}. {advice}"
+
+
+def _describe_file(source: Source) -> str:
+    name = source.path.name.lower().removesuffix(".gz")
+    text = head_text(source.head).strip()
+    if not text and source.head.strip() == b"":
+        return "is empty, so nothing was loaded."
+    if name.endswith(ARCHIVES):
+        return "is an archive. Unpack it, and give the folder."
+    if name.endswith(PICKLES):
+        return "may run code when it is loaded, so it is not read. Save its boxes as COCO JSON."
+    if name.endswith(IMAGE_SUFFIXES):
+        return "is an image. Give the labels here, and the images' folder with --images."
+    if name.endswith((".xlsx", ".xls", ".ods")):
+        return "is a spreadsheet. Save it as CSV."
+    if text.startswith("version https://git-lfs"):
+        return "is a Git LFS pointer, not the file itself. Run git lfs pull."
+    return (
+        f"is not in a known format ({', '.join(FORMATS)}). It starts with {show(text[:60])}. "
+        "To see what a format objects to, name it with --truth-format or --pred-format."
+    )

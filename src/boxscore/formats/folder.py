@@ -1,0 +1,121 @@
+"""Finds and reads the many small files of a folder. Paths are plain strings, for speed."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from boxscore.formats.source import MOST_WHOLE_BYTES, Source, list_files, too_large
+from boxscore.support.errors import InputError, show
+from boxscore.support.progress import begin_stage
+
+# Enough to make a library call's overhead vanish, and little enough to stay in the CPU's cache.
+BATCH_BYTES = 1 << 20
+FIRST_READ_BYTES = 1 << 16
+SAMPLE_FILES = 8
+
+
+def subfolder(folder: Path, *names: str) -> Path | None:
+    """The first of `names` that is a folder within `folder`, in any case."""
+    inside = {path.name.lower(): path for path in subfolders(folder)}
+    return next((inside[name.lower()] for name in names if name.lower() in inside), None)
+
+
+def subfolders(folder: Path) -> list[Path]:
+    """The folders within `folder`, sorted, without hidden ones and those that archivers add."""
+    if not folder.is_dir():
+        return []
+    with os.scandir(folder) as entries:
+        found = [e for e in entries if e.is_dir() and not e.name.startswith((".", "__MACOSX"))]
+    return sorted(Path(entry.path) for entry in found)
+
+
+def files_below(folder: Path, *suffixes: str) -> list[str]:
+    """The files with these suffixes in `folder` and the folders below it."""
+    found, pending, seen = [], [folder], set()
+    while pending:
+        current = pending.pop()
+        if (real := current.resolve()) not in seen:  # A link may lead back up.
+            seen.add(real)
+            found += [path for path in list_files(current) if path.lower().endswith(suffixes)]
+            pending += subfolders(current)
+    return sorted(found)
+
+
+def file_stem(path: str) -> str:
+    """A file's name without its folders and its last suffix."""
+    name = path.rpartition(os.sep)[2].removesuffix(".gz")
+    return name.rpartition(".")[0] or name
+
+
+def image_ids(paths: Sequence[str]) -> list[str]:
+    """The image that each annotation file is for: its stem, with folders where stems repeat."""
+    ids = list(map(file_stem, paths))
+    if len(set(ids)) < len(ids):
+        root = os.path.commonpath(paths)
+        ids = [Path(path).relative_to(root).with_suffix("").as_posix() for path in paths]
+        first: dict[str, str] = {}
+        for own, path in zip(ids, paths, strict=True):
+            if first.setdefault(own, path) != path:
+                raise InputError(f"{first[own]} and {path} are both for {show(own)}. Remove one.")
+    return ids
+
+
+def read_files(source: Source, paths: Sequence[str]) -> Iterator[bytes]:
+    """The content of each file, where `paths` were found through `source`."""
+    advance = begin_stage(f"Reading {source.name}", len(paths))
+    for path in paths:
+        yield source.read() if _is_itself(source, path) else _read(path)
+        advance(1)
+
+
+def read_batches(source: Source, paths: Sequence[str]) -> Iterator[tuple[list[str], list[bytes]]]:
+    """The same in runs of paths and contents, each for a library to parse in one call."""
+    batch: tuple[list[str], list[bytes]] = [], []
+    size = 0
+    for path, data in zip(paths, read_files(source, paths), strict=True):
+        if size > BATCH_BYTES:
+            yield batch
+            batch, size = ([], []), 0
+        batch[0].append(path)
+        batch[1].append(data)
+        size += len(data)
+    yield batch
+
+
+def heads(source: Source, paths: Sequence[str]) -> Iterator[bytes]:
+    """The first bytes of a few files that are not blank, to recognise their format by."""
+    found = 0
+    for path in paths:
+        if _is_itself(source, path):
+            head = source.head
+        else:
+            with Path(path).open("rb") as file:
+                head = file.read(FIRST_READ_BYTES)
+        if head.strip():
+            yield head
+            if (found := found + 1) == SAMPLE_FILES:
+                return
+
+
+def _is_itself(source: Source, path: str) -> bool:
+    return not source.is_folder and path == source.name
+
+
+def _read(path: str) -> bytes:
+    """For small files, a bare descriptor takes half the time of `open`."""
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        blocks, size = [], 0
+        while block := os.read(descriptor, max(size, FIRST_READ_BYTES)):
+            blocks.append(block)
+            size += len(block)
+            if (
+                size >= FIRST_READ_BYTES
+                and max(size, os.fstat(descriptor).st_size) > MOST_WHOLE_BYTES
+            ):
+                raise too_large(path, MOST_WHOLE_BYTES)
+        return b"".join(blocks)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,204 @@
+"""Text files whose every line is a word followed by numbers, read in bulk into columns."""
+
+from __future__ import annotations
+
+import io
+import re
+from bisect import bisect_right
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain
+from typing import NamedTuple
+
+import numpy as np
+
+from boxscore.formats.folder import heads, read_batches
+from boxscore.formats.source import Source, decode, head_text
+from boxscore.support.arrays import Array, Floats, Indices
+from boxscore.support.errors import InputError, show
+from boxscore.tables import Encoded, Origin
+from boxscore.tables.ids import encode
+
+NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.I | re.ASCII)
+DECIMAL_COMMA = re.compile(r"\s[-+]?\d+,\d+(e[-+]?\d+)?(\s|$)", re.I)
+SAMPLE_LINES = 20
+
+
+class Grammar(NamedTuple):
+    """What a format's lines hold.
+
+    Attributes:
+        expected: A line's fields, for messages.
+        width: How many numbers end each line, so that the word before them may have spaces.
+            None where that varies.
+        arrange: Brings the fields of a format with another order into this one. It gives None
+            for a line that is no record.
+    """
+
+    expected: str
+    width: int | None
+    arrange: Callable[[list[str]], list[str] | None] | None = None
+
+
+@dataclass(frozen=True)
+class Places:
+    """Tells the file and line of a row. File `f` has the rows from `starts[f]`, on `lines[f]`."""
+
+    paths: Sequence[str]
+    starts: Sequence[int]
+    lines: Sequence[Sequence[int]]
+    unit: str = "line"
+
+    def __call__(self, row: int) -> str:
+        file = bisect_right(self.starts, row) - 1
+        return f"{self.paths[file]}, {self.unit} {self.lines[file][row - self.starts[file]]}"
+
+
+@dataclass(frozen=True, eq=False)
+class Lines:
+    """One row per record.
+
+    Attributes:
+        file: Each row's position in the paths that were read.
+        words: Each row's first field.
+        numbers: All the other fields, row after row.
+        counts: How many of those each row has.
+    """
+
+    file: Indices
+    words: Encoded
+    numbers: Floats
+    counts: Array
+    origin: Origin
+
+    def __len__(self) -> int:
+        return len(self.file)
+
+
+class _Batch(NamedTuple):
+    lines: Sequence[Sequence[int]]
+    words: Encoded
+    numbers: Floats
+    counts: Array
+
+
+def read_lines(source: Source, paths: Sequence[str], grammar: Grammar) -> Lines:
+    """Read files that were found through `source`."""
+    batches = [
+        _parse_regular(contents, grammar) or _parse_loosely(names, contents, grammar)
+        for names, contents in read_batches(source, paths)
+    ]
+    lines = [numbers for batch in batches for numbers in batch.lines]
+    sizes = list(map(len, lines))
+    origin = Origin(source.name, Places(paths, [0, *accumulate(sizes)], lines))
+    code_of: dict[str, int] = {}
+    codes = []
+    for own_codes, words in (batch.words for batch in batches):
+        new_code = [code_of.setdefault(str(word), len(code_of)) for word in words]
+        codes.append(np.array(new_code, np.int32)[own_codes])
+    return Lines(
+        np.repeat(np.arange(len(paths), dtype=np.int32), sizes),
+        Encoded(np.concatenate(codes), list(code_of)),
+        np.concatenate([batch.numbers.ravel() for batch in batches]),
+        np.concatenate([batch.counts for batch in batches]),
+        origin,
+    )
+
+
+def sample_fields(source: Source, paths: Sequence[str]) -> list[list[str]]:
+    """The fields of a few records, to recognise a format by."""
+    sample = []
+    for head in heads(source, paths):
+        lines = head_text(head).splitlines()[:SAMPLE_LINES]
+        sample += [fields for fields in map(split_fields, lines) if _has_number(fields)]
+    return sample
+
+
+def is_number(field: str) -> bool:
+    """Whether a field is written as a number."""
+    return NUMBER.fullmatch(field) is not None
+
+
+def split_fields(line: str) -> list[str]:
+    """A line's fields, between spaces, tabs, commas or semicolons. Comments have none."""
+    if line.startswith("# "):
+        return []
+    if '"' in line:
+        line = line.replace('"', "")
+    if ";" in line:
+        line = line.replace(",", ".").replace(";", " ")
+    elif "," in line:
+        if DECIMAL_COMMA.search(line) and len(line.split()) > 4:
+            line = re.sub(r"(?<=\d),(?=\d)", ".", line)
+        else:
+            line = re.sub(r",(?=\s*([-+.\d,]|$))|(?<=\d),", " ", line)  # A name keeps its commas.
+    return line.split()
+
+
+def _has_number(fields: list[str]) -> bool:
+    return any(map(is_number, fields))
+
+
+def _parse_regular(contents: list[bytes], grammar: Grammar) -> _Batch | None:
+    """What programs write: lines of one length, with nothing between them. None for the rest."""
+    contents = [data.removeprefix(BOM_UTF8).rstrip() for data in contents]
+    text = b"\n".join(filter(None, contents))
+    if grammar.arrange or not text or b'"' in text or b"#" in text or b"," in text:
+        return None
+    width = grammar.width or len(text.partition(b"\n")[0].split()) - 1
+    columns = [("word", object), ("numbers", np.float64, (max(width, 1),))]
+    try:
+        table = np.loadtxt(io.BytesIO(text), columns, comments=None, encoding="utf-8", ndmin=1)
+    except ValueError:
+        return None
+    lines = [range(1, data.count(b"\n") + 2 if data else 1) for data in contents]
+    if sum(map(len, lines)) != len(table):
+        return None
+    words = Encoded(*encode(table["word"].tolist(), "word", Origin("")))
+    return _Batch(lines, words, table["numbers"], np.full(len(table), width, np.int32))
+
+
+def _parse_loosely(paths: list[str], contents: list[bytes], grammar: Grammar) -> _Batch:
+    """Line by line: blank lines, titles, other separators, spaces in names, and mistakes."""
+    lines: list[list[int]] = []
+    words, rows = [], []
+    for path, data in zip(paths, contents, strict=True):
+        lines.append([])
+        for number, word, values in _records(path, decode(data, path), grammar):
+            lines[-1].append(number)
+            words.append(word)
+            rows.append(values)
+    return _Batch(
+        lines,
+        Encoded(*encode(words, "word", Origin(""))),
+        np.fromiter(chain.from_iterable(rows), np.float64),
+        np.fromiter(map(len, rows), np.int32),
+    )
+
+
+def _records(path: str, text: str, grammar: Grammar) -> Iterator[tuple[int, str, list[float]]]:
+    """Each record's line number, word and numbers. Titles above the first record are skipped."""
+    title: InputError | None = None
+    started = False
+    for number, line in enumerate(text.splitlines(), 1):
+        fields: list[str] | None = split_fields(line)
+        if fields and grammar.arrange:
+            fields = grammar.arrange(fields)
+        if not fields:
+            continue
+        first = max(len(fields) - grammar.width, 1) if grammar.width else 1
+        try:
+            values = list(map(float, fields[first:]))
+        except ValueError:
+            values = []
+        if len(values) >= (grammar.width or 1):
+            started, title = True, None
+            yield number, " ".join(fields[:first]), values
+            continue
+        found = f"expected {grammar.expected}, but found {show(line.strip())}."
+        title = title or InputError(f"{path}, line {number}: {found} Correct or remove it.")
+        if started or _has_number(fields):
+            break
+    if title:
+        raise title

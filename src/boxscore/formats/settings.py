@@ -1,0 +1,43 @@
+"""Small YAML and JSON files that describe a dataset."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from boxscore.formats.source import Source, decode, open_source
+from boxscore.support.errors import InputError
+from boxscore.support.options import PathLike
+
+YAML_SUFFIXES = (".yaml", ".yml")
+SETTINGS_SUFFIXES = (*YAML_SUFFIXES, ".json")
+MOST_YAML_BYTES = 1 << 21
+
+
+def read_settings(path: PathLike) -> Any:
+    """A YAML file's content, or else a JSON file's."""
+    with open_source(path) as source:
+        return parse_yaml(source) if source.files(*YAML_SUFFIXES) else parse_json(source)
+
+
+def parse_yaml(source: Source) -> Any:
+    """Lists, dicts and strings only. Nothing is run, and classes named `no` or `010` stay so."""
+    import yaml
+
+    text = decode(source.read(MOST_YAML_BYTES), source.name)
+    try:
+        return yaml.load(text, yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        reason = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
+        raise InputError(f"{source.name} is not valid YAML: {reason}") from None
+    except RecursionError:
+        raise InputError(f"{source.name} is nested too deeply.") from None
+
+
+def parse_json(source: Source) -> Any:
+    """A whole JSON file's content."""
+    text = decode(source.read(), source.name)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source.name} is not valid JSON: {error}.") from None

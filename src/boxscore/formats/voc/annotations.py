@@ -1,0 +1,162 @@
+"""VOC's XML files. A batch of them is parsed as one tree, and each field is one XPath query."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import accumulate, chain
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from boxscore.formats.filenames import stem
+from boxscore.formats.folder import image_ids, read_batches
+from boxscore.formats.lines import Places
+from boxscore.formats.source import Source
+from boxscore.formats.xml import Element, parse_xml
+from boxscore.support.arrays import Floats
+from boxscore.support.errors import InputError, show
+from boxscore.tables import Encoded, Images, Origin, Predictions, Truth
+
+T = TypeVar("T", Truth, Predictions)
+
+ROOT = "annotation"
+CORNERS = tuple(f"bndbox/{corner}" for corner in ("xmin", "ymin", "xmax", "ymax"))
+SIDES = ("size/width", "size/height")
+SCORES = ("score", "confidence")
+UTF8_PROLOGUE = re.compile(
+    rb"""(\xef\xbb\xbf)?\s*(<\?xml\s+version=.1\.0.(\s+encoding=.utf-?8.)?\s*\?>)?\s*""", re.I
+)
+FLAGS = {"": 0, "0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1, "unspecified": 0}
+
+
+class _Batch(NamedTuple):
+    """Per file, how many objects it has. Then the text of each field, per file or per object."""
+
+    counts: list[int]
+    fields: dict[str, list[str]]
+
+
+def read_annotations(source: Source, paths: Sequence[str], kind: type[T]) -> T:
+    """Read files that were found through `source`. The boxes of a `<part>` are not objects."""
+    wanted = ("name", *CORNERS, *(("difficult",) if kind is Truth else SCORES))
+    batches = [_extract(_parse(*batch), wanted) for batch in read_batches(source, paths)]
+    counts = [count for batch in batches for count in batch.counts]
+    fields = {
+        name: list(chain.from_iterable(batch.fields[name] for batch in batches))
+        for name in batches[0].fields
+    }
+    numbers = [range(1, count + 1) for count in counts]
+    origin = Origin(source.name, Places(paths, [0, *accumulate(counts)], numbers, "object"))
+    ids = image_ids(paths)
+    names = [" ".join(name.split()) for name in fields["name"]]
+    if "" in names:
+        raise origin.error(names.index(""), "the object has no <name>.")
+    columns: dict[str, Any] = {
+        "image_ids": Encoded(np.repeat(np.arange(len(ids), dtype=np.int32), counts), ids),
+        "labels": names,
+        "boxes": np.column_stack([_numbers(fields[tag], tag, origin) for tag in CORNERS]),
+        "layout": "xyxy",
+        "images": Images.of(ids, _file_names(ids, fields["filename"]), sizes=_sizes(fields)),
+        "origin": origin,
+    }
+    if kind is Truth:
+        return kind(difficult=_difficult(fields["difficult"], origin), **columns)
+    scores = [first or second for first, second in zip(*map(fields.get, SCORES), strict=True)]
+    return kind(scores=_numbers(scores, "score", origin), **columns)
+
+
+def _parse(paths: list[str], contents: list[bytes]) -> Element:
+    """One tree with a child for each file. One parse does for plain UTF-8 files that are sound."""
+    bodies = [UTF8_PROLOGUE.sub(b"", data, count=1) for data in contents]
+    if all(
+        body.startswith(b"<annotation") and body.rstrip().endswith(b"</annotation>")
+        for body in bodies
+    ):
+        try:
+            tree = parse_xml(b"".join([b"<files>", *bodies, b"</files>"]), "")
+            if [root.tag for root in tree] == [ROOT] * len(paths):
+                return tree
+        except InputError:
+            pass  # Parsing each file alone names the one at fault.
+    tree = parse_xml(b"<files/>", "")
+    for path, data in zip(paths, contents, strict=True):
+        root = parse_xml(data, path)
+        if root.tag != ROOT:
+            raise InputError(
+                f"{path} is not a VOC annotation: its root is {show(root.tag)}, not {show(ROOT)}. "
+                "Move it out of the folder."
+            )
+        tree.append(root)
+    return tree
+
+
+def _extract(tree: Element, wanted: Sequence[str]) -> _Batch:
+    roots = list(tree)
+    objects = [list(root.iter("object")) for root in roots]
+    every = list(chain.from_iterable(objects))
+    fields = {path: _texts(tree, ROOT, roots, path) for path in ("filename", *SIDES)}
+    fields |= {path: _texts(tree, f"{ROOT}/object", every, path) for path in wanted}
+    return _Batch(list(map(len, objects)), fields)
+
+
+def _texts(tree: Element, prefix: str, parents: list[Element], path: str) -> list[str]:
+    """Per parent, the text at `path`, or "". The parents are at `prefix` in the tree."""
+    # The query finds at most one text per parent, so the right count means one for each.
+    query = f"{prefix}/{path.replace('/', '[1]/')}[1]/text()[1]"
+    texts: Any = tree.xpath(query, smart_strings=False)
+    if len(texts) == len(parents):
+        return list(texts)
+    if next(tree.iter(path.rpartition("/")[2]), None) is None:
+        return [""] * len(parents)
+    return [parent.findtext(path) or "" for parent in parents]
+
+
+def _numbers(texts: list[str], path: str, origin: Origin) -> Floats:
+    numbers = _numbers_or_nan(texts)
+    if len(bad := np.flatnonzero(np.isnan(numbers))):
+        tag, text = "<" + path.replace("/", "><") + ">", texts[bad[0]]
+        problem = f"{tag} must be a number, but is {show(text)}." if text else f"{tag} is missing."
+        raise origin.error(bad[0], problem)
+    return numbers
+
+
+def _numbers_or_nan(texts: list[str]) -> Floats:
+    try:
+        return np.fromiter(map(float, texts), np.float64, len(texts))
+    except ValueError:
+        return np.array([_number(text) for text in texts], np.float64)
+
+
+def _number(text: str) -> float:
+    """A decimal comma is read, unless it could as well mark thousands."""
+    try:
+        return (
+            np.nan if re.fullmatch(r"\s*[1-9]\d?,\d{3}\s*", text) else float(text.replace(",", "."))
+        )
+    except ValueError:
+        return np.nan
+
+
+def _difficult(texts: list[str], origin: Origin) -> list[float]:
+    flags = {text: FLAGS.get(text.strip().lower(), _number(text)) for text in dict.fromkeys(texts)}
+    for text, flag in flags.items():
+        if np.isnan(flag):
+            raise origin.error(texts.index(text), f"<difficult> must be 0 or 1, not {show(text)}.")
+    return [flags[text] for text in texts]
+
+
+def _sizes(fields: dict[str, list[str]]) -> Floats:
+    """Labelling tools write 0, or nothing, for a size that they could not read."""
+    sizes = np.column_stack([_numbers_or_nan(fields[side]) for side in SIDES])
+    sizes[~((sizes > 0) & np.isfinite(sizes)).all(axis=1)] = np.nan
+    return sizes
+
+
+def _file_names(ids: list[str], written: list[str]) -> list[str]:
+    """The images' names. A `<filename>` goes stale when files are renamed, so it yields to them."""
+    written = [name.strip() for name in written]
+    stems = list(map(stem, written))
+    if all(stems) and len(set(stems)) == len(ids) and set(stems).isdisjoint(ids):
+        return written  # The XML files are not named after their images at all.
+    return [name if own == of else own for own, name, of in zip(ids, written, stems, strict=True)]
