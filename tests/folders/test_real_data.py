@@ -48,4 +48,6 @@ def test_worked_example(data, protocol, value):
     folder = data / "padilla-worked-example"
     sides = folder / "groundtruths", folder / "detections"
     layouts = {"truth_boxes": "xywh", "pred_boxes": "xywh"}
-    assert boxscore.evaluate(*sides, protocol=protocol, iou=0.3, **layouts).metrics["mAP"] == value
+    result = boxscore.evaluate(*sides, protocol=protocol, iou=0.3, **layouts)
+    # Its tool divides the sum of 11 samples, where the devkit divides each: the last bit differs.
+    assert result.metrics["mAP"] == pytest.approx(value, abs=6e-17 * (protocol == "voc07"), rel=0)

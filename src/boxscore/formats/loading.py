@@ -45,7 +45,11 @@ def load_truth(given: Any, options: Options) -> Truth:
     elif isinstance(given, Mapping):
         truth = coco.truth_from_objects(given, options)
     else:
-        raise InputError(f"Cannot read truth from a {type(given).__name__}. Truth comes first.")
+        from boxscore.formats import tabular
+
+        if not tabular.is_frame(given):
+            raise InputError(f"Cannot read truth from a {type(given).__name__}. Truth comes first.")
+        truth = tabular.truth_from_frame(given, options)
     return with_federated_files(_completed(truth, options.get("truth_boxes"), options), options)
 
 
@@ -59,7 +63,11 @@ def load_predictions(given: Any, options: Options) -> Predictions:
     elif isinstance(given, list | tuple | Mapping):
         predictions = coco.predictions_from_objects(given, options)
     else:
-        raise InputError(f"Cannot read predictions from a {type(given).__name__}.")
+        from boxscore.formats import tabular
+
+        if not tabular.is_frame(given):
+            raise InputError(f"Cannot read predictions from a {type(given).__name__}.")
+        predictions = tabular.predictions_from_frame(given, options)
     return _completed(predictions, options.get("pred_boxes"), options)
 
 

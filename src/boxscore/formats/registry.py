@@ -20,8 +20,12 @@ Side = Literal["truth", "predictions"]
 # Each format's module, in the order in which they are tried. A module has `recognises(source)`,
 # and `read_truth(source, options)`, `read_predictions(source, options)` or both.
 FORMATS = {
+    "labelme": "boxscore.formats.labelling.labelme",
+    "label-studio": "boxscore.formats.labelling.label_studio",
     "coco": "boxscore.formats.coco",
+    "cvat": "boxscore.formats.labelling.cvat",
     "voc": "boxscore.formats.voc",
+    "table": "boxscore.formats.tabular",
     "dota": "boxscore.formats.dota",
     "yolo": "boxscore.formats.yolo",
     "yolo-seg": "boxscore.formats.yolo",
