@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from boxscore.engine.kernels.curves import Integrator, Sweeper
+from boxscore.engine.kernels.curves import Sweeper
+from boxscore.engine.kernels.integrating import Integrator
 from boxscore.engine.ranking import Ranking
 from boxscore.engine.table import MatchTable
 from boxscore.protocols.integrals import METHODS
@@ -73,21 +74,17 @@ def accumulate(
     ranking: Ranking,
     *,
     size_ranges: Sequence[int] | None = None,
-    image_weights: Indices | None = None,
     with_scores: bool = False,
 ) -> list[RangeTotals]:
     """The curves of every class, in each size range.
 
     Args:
         size_ranges: Positions of the ranges wanted. Default: all.
-        image_weights: How many times each image counts, as in a bootstrap resample.
         with_scores: Also record the score at each sampled recall.
     """
     protocol, lanes = table.protocol, table.lanes
-    if image_weights is not None and image_weights.shape != (table.images,):
-        raise ValueError("there must be one weight for each image")
     wanted = range(lanes.size_ranges) if size_ranges is None else size_ranges
-    totals = {size: _empty_totals(table, size, image_weights, with_scores) for size in wanted}
+    totals = {size: _empty_totals(table, size, with_scores) for size in wanted}
     caps = np.array(protocol.caps, np.int32)
     advance = begin_stage("Accumulating", len(ranking.rows) * len(wanted))
 
@@ -95,13 +92,12 @@ def accumulate(
         classes, sizes = task
         starts = ranking.starts[classes.start : classes.stop + 1]
         rows = ranking.rows[starts[0] : starts[-1]]
-        weights = None if image_weights is None else image_weights[table.image[rows]]
         sweeper = Sweeper(
             Integrator(protocol.integral),
             protocol.precision_epsilon,
             caps,
             (rows, starts - starts[0], classes.start),
-            (table.rank, table.score, weights),
+            (table.rank, table.score),
         )
         for word in range(lanes.words):
             present = [size for size in sizes if lanes.by_range[word, size]]
@@ -118,11 +114,9 @@ def accumulate(
     return list(totals.values())
 
 
-def _empty_totals(
-    table: MatchTable, size_range: int, image_weights: Indices | None, with_scores: bool
-) -> RangeTotals:
+def _empty_totals(table: MatchTable, size_range: int, with_scores: bool) -> RangeTotals:
     protocol = table.protocol
-    objects = table.objects(size_range, image_weights)
+    objects = table.objects(size_range)
     classes = np.flatnonzero(objects).astype(np.int32)
     curves = len(classes), len(protocol.thresholds)
     return RangeTotals(
