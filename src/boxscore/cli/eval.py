@@ -1,31 +1,103 @@
-"""`boxscore eval`."""
+"""`boxscore eval`. Each analysis is imported only if it is asked for, to keep start-up quick."""
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import click
 
-from boxscore.cli.options import READING, SCORING, options_from, with_options
+from boxscore.cli.asking import RESAMPLING, take_options
+from boxscore.cli.options import READING, SCORING, Parsed, options_from, with_options
 from boxscore.cli.output import json_option, print_json, print_view, showing_progress
+from boxscore.cli.status import GATE_FAILED
 from boxscore.evaluation import evaluate
+from boxscore.results import Result
+
+
+def _gate(text: str) -> tuple[str, float]:
+    metric, _, minimum = text.rpartition("=")
+    return metric.strip() or "mAP", float(minimum)
 
 
 @click.command("eval")
 @click.argument("truth")
 @click.argument("predictions")
 @with_options(SCORING, READING)
+@click.option("--interval", is_flag=True, help="Add intervals for mAP and each class's AP.")
+@with_options(RESAMPLING)
+@click.option(
+    "--slice-by",
+    metavar="size or COLUMN",
+    multiple=True,
+    help="Also score each object size, or each value in a column of the image table.",
+)
+@click.option(
+    "--fail-under",
+    type=Parsed("METRIC=MINIMUM", _gate),
+    multiple=True,
+    help="Exit with 1 if a figure is lower or undefined, as in mAP=0.4 or AP50:person=0.7.",
+)
+@click.option(
+    "--tables",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write tables of the classes, images and detections here.",
+)
+@click.option(
+    "--table-format", type=click.Choice(["csv", "parquet"]), default="csv", help="Default: csv."
+)
 @json_option
-def command(truth: str, predictions: str, as_json: bool, **given: Any) -> None:
+def command(
+    truth: str,
+    predictions: str,
+    interval: bool,
+    slice_by: tuple[str, ...],
+    fail_under: tuple[tuple[str, float], ...],
+    tables: Path | None,
+    table_format: str,
+    as_json: bool,
+    **given: Any,
+) -> int:
     """Score PREDICTIONS against TRUTH.
 
     Each is a file or a folder in any supported format, or - for standard input.
     """
+    resampling = take_options(given, RESAMPLING)
+    answers: dict[str, Any] = {}
     with showing_progress():
         result = evaluate(truth, predictions, **options_from(given))
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        from boxscore.presentation.terminal import result_view
+        if slice_by:
+            from boxscore.analysis.slicing import slices
 
-        print_view(result_view(result))
+            table = resampling.get("image_table")
+            answers["slices"] = [slices(result, by, image_table=table) for by in slice_by]
+        if interval or resampling.keys() - {"image_table"}:
+            from boxscore.analysis import uncertainty
+
+            answers["intervals"] = uncertainty.interval(result, **resampling)
+        if fail_under:
+            from boxscore.analysis.gates import check_gates
+
+            # Sorted, so that of two minimums for one figure, the higher holds.
+            answers["gates"] = check_gates(result, dict(sorted(fail_under)))
+        if tables is not None:
+            from boxscore.analysis.export import save_tables
+
+            save_tables(result, tables, table_format)
+    _print(result, answers, as_json)
+    return GATE_FAILED if fail_under and not answers["gates"].passed else 0
+
+
+def _print(result: Result, answers: dict[str, Any], as_json: bool) -> None:
+    if as_json:
+        print_json(result.to_dict() | answers)
+        return
+    from boxscore.presentation.terminal import result_view
+
+    view = result_view(result)
+    if answers:
+        from boxscore.presentation.views.layout import spaced
+
+        view = spaced(view, *answers.pop("slices", ()), *answers.values())
+    print_view(view)

@@ -1,0 +1,100 @@
+"""Resamples images, or groups of them, with replacement. A repeat is kept as a weight."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from boxscore.analysis.answer import number, whole_number
+from boxscore.analysis.image_table import Groups
+from boxscore.analysis.uncertainty.student import critical_value
+from boxscore.engine.resampling import Resampler
+from boxscore.results import Result
+from boxscore.support.arrays import Counts, Floats
+from boxscore.support.progress import begin_stage
+
+FEWEST_RESAMPLES, MOST_RESAMPLES = 20, 1_000_000
+RESAMPLES_PER_BLOCK = 128
+
+
+class Spread(NamedTuple):
+    """How figures vary between resamples: one entry for mAP, then one per class with objects.
+
+    Attributes:
+        error: The standard error. NaN where fewer than two groups hold an object.
+        bias: The resamples' mean, less the figure itself.
+        groups: How many groups hold an object.
+    """
+
+    error: Floats
+    bias: Floats
+    groups: Counts
+
+    def multipliers(self, tails: float) -> Floats:
+        """How many standard errors each figure strays further than, with probability `tails`."""
+        distinct, which = np.unique(self.groups, return_inverse=True)
+        values = [critical_value(n - 1, tails) if n > 1 else np.nan for n in distinct.tolist()]
+        return np.array(values)[which]
+
+
+@dataclass(frozen=True)
+class Bootstrap:
+    """The settings of a bootstrap. One seed gives the same resamples every time."""
+
+    resamples: int
+    confidence: float
+    seed: int
+
+    def __post_init__(self) -> None:
+        whole_number("resamples", self.resamples, FEWEST_RESAMPLES, MOST_RESAMPLES)
+        number("confidence", self.confidence, 0.5, 0.9999)
+        whole_number("seed", self.seed, 0)
+
+    def figures(self, result: Result, groups: Groups) -> Iterator[Floats]:
+        """Blocks of [resample, figure]. A class that a resample lacks is NaN, and not in mAP."""
+        generator = np.random.default_rng(self.seed)
+        resampler = Resampler(result.matches, result.ranking)
+        for start in range(0, self.resamples, RESAMPLES_PER_BLOCK):
+            shape = min(RESAMPLES_PER_BLOCK, self.resamples - start), groups.count
+            drawn = generator.integers(max(groups.count, 1), size=shape)
+            drawn += np.arange(len(drawn))[:, None] * groups.count
+            times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(shape)
+            aps = resampler.aps(times.astype(np.int32).take(groups.of_image, axis=1))
+            with np.errstate(invalid="ignore"):
+                means = np.nansum(aps, axis=1) / np.isfinite(aps).sum(axis=1)
+            yield np.column_stack([means, aps])
+
+    def spread(self, blocks: Iterable[Floats], observed: Floats, groups: Counts) -> Spread:
+        """Sum up resampled figures, holding only one block at a time."""
+        advance = begin_stage("Resampling", self.resamples)
+        count, total, squares = np.zeros((3, len(observed)))
+        for block in blocks:
+            deviation = block - observed
+            count += np.isfinite(deviation).sum(axis=0)
+            total += np.nansum(deviation, axis=0)
+            squares += np.nansum(deviation**2, axis=0)
+            advance(len(block))
+        with np.errstate(invalid="ignore", divide="ignore"):
+            bias = total / count
+            variance = np.maximum(squares - total * bias, 0) / (count - 1)
+            # Resampling n groups understates a variance by (n - 1) / n.
+            error = np.sqrt(variance * np.where(groups > 1, groups / (groups - 1), np.nan))
+        return Spread(error, bias, groups)
+
+
+def observed_figures(result: Result) -> Floats:
+    """mAP, then the AP of each class with objects."""
+    return np.append(result.metrics["mAP"], result.class_ap()[result.totals[0].classes])
+
+
+def groups_with_objects(result: Result, groups: Groups) -> Counts:
+    """How many groups hold an object at all, then one of each class with objects."""
+    table = result.matches
+    counted = table.object_counted[0]
+    group = groups.of_image[table.object_image[counted]].astype(np.int64)
+    cells = np.unique(group * table.classes + table.object_label[counted])
+    per_class = np.bincount(cells % max(table.classes, 1), minlength=table.classes)
+    return np.append(len(np.unique(group)), per_class[result.totals[0].classes])

@@ -1,0 +1,47 @@
+"""`boxscore compare`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from boxscore.analysis.uncertainty import compare
+from boxscore.cli.asking import RESAMPLING, print_answers, take_options
+from boxscore.cli.options import READING, SCORING, options_from, with_options
+from boxscore.cli.output import json_option, print_json, showing_progress
+from boxscore.cli.status import GATE_FAILED
+from boxscore.evaluation import evaluate, read_truth
+
+
+@click.command("compare")
+@click.argument("truth")
+@click.argument("a")
+@click.argument("b")
+@click.option(
+    "--fail-on-regression",
+    is_flag=True,
+    help="Exit with 1 if B is significantly worse, or is lower on too little data to tell.",
+)
+@click.option("--top", metavar="N", default=10, help="Changed images to list. Default: 10.")
+@with_options(RESAMPLING, SCORING, READING)
+@json_option
+def command(
+    truth: str, a: str, b: str, fail_on_regression: bool, top: int, as_json: bool, **given: Any
+) -> int:
+    """Tell whether predictions B are really better than A.
+
+    Gives the difference in mAP, B minus A, and its interval from a paired bootstrap over images.
+    """
+    resampling = take_options(given, RESAMPLING)
+    options = options_from(given)
+    with showing_progress():
+        labels = read_truth(truth, **options)
+        result_a, result_b = (evaluate(labels, model, **options) for model in (a, b))
+        comparison = compare(result_a, result_b, top=top, **resampling)
+    if as_json:
+        findings = {"a": result_a.findings, "b": result_b.findings}
+        print_json(comparison.to_dict() | {"findings": findings})
+    else:
+        print_answers([comparison], {"On A": result_a.findings, "On B": result_b.findings})
+    return GATE_FAILED if fail_on_regression and comparison.regression else 0

@@ -1,0 +1,107 @@
+"""The error breakdown, the confusion matrix, the worst images, suspect labels and calibration."""
+
+from __future__ import annotations
+
+from rich.console import RenderableType
+
+from boxscore.analysis.errors import (
+    Calibration,
+    ConfusionMatrix,
+    ErrorBreakdown,
+    ImageOutcomes,
+    Suspect,
+    Suspects,
+)
+from boxscore.presentation.terminal import figure, plain_table
+from boxscore.presentation.views.layout import counted_at, score_text, section, view_of
+
+MOST_CLASSES_IN_GRID = 8
+BACKGROUND = "(background)"
+
+
+@view_of.register(ErrorBreakdown)
+def _breakdown(answer: ErrorBreakdown) -> RenderableType:
+    rows = [(f"{name}: {own.description}", own) for name, own in answer.costliest()]
+    rows += [(own.description, own) for own in (answer.false_alarms, answer.misses)]
+    return section(
+        f"What errors cost, at IoU {answer.iou:g}, where mAP is {figure(answer.mAP)}",
+        "A cost is the mAP gained by correcting that alone, so costs do not add up.",
+        plain_table(
+            ["error", "count", "cost"],
+            [[name, f"{own.count:,}", figure(own.cost)] for name, own in rows],
+        ),
+    )
+
+
+@view_of.register(ConfusionMatrix)
+def _confusion(answer: ConfusionMatrix) -> RenderableType:
+    title = f"Confusion, {counted_at(answer.iou, answer.score_cutoff)}"
+    if len(answer.classes) <= MOST_CLASSES_IN_GRID:
+        # Columns go by number, since names could be too wide.
+        numbers = [str(number + 1) for number in range(len(answer.classes))]
+        names = [*map(" ".join, zip(numbers, answer.classes, strict=True)), BACKGROUND]
+        rows = [[name, *row] for name, row in zip(names, answer.matrix.tolist(), strict=True)]
+        return section(title, plain_table(["true \\ predicted", *numbers, "missed"], rows))
+    true, predicted, times = answer.cells.T
+    missed, stray = (times[side == len(answer.classes)].sum() for side in (predicted, true))
+    hits = times[true == predicted].sum()
+    rows = [[f"{own.true} -> {own.predicted}", f"{own.times:,}"] for own in answer.commonest()]
+    return section(
+        title,
+        f"{hits:,} hits, {times.sum() - hits - missed - stray:,} taken for another class, "
+        f"{missed:,} missed, {stray:,} on the background.",
+        *([plain_table(["true -> predicted", "times"], rows)] if rows else []),
+    )
+
+
+@view_of.register(ImageOutcomes)
+def worst_images_view(answer: ImageOutcomes, top: int = 10) -> RenderableType:
+    """The `top` images with the most errors."""
+    rows = [[own.name, own.hits, own.false_alarms, own.misses] for own in answer.worst(top)]
+    return section(
+        f"Worst images, {counted_at(answer.iou, answer.score_cutoff)}",
+        plain_table(["image", "hits", "false alarms", "misses"], rows) if rows else "None.",
+    )
+
+
+@view_of.register(Suspects)
+def _suspects(answer: Suspects) -> RenderableType:
+    rows = [
+        [
+            f"{own.image}: {_claim(own)}",
+            score_text(own.score),
+            " ".join(f"{v:.4g}" for v in own.box),
+        ]
+        for own in answer.suspects
+    ]
+    if not rows:
+        return section(f"Suspect labels: {answer.total:,}")
+    return section(
+        f"Suspect labels: the first {len(rows):,} of {answer.total:,}",
+        "A confident detection disagrees with each. Look first: the model may be wrong.",
+        plain_table(["suspicion", "score", "detection (xywh)"], rows),
+    )
+
+
+def _claim(suspect: Suspect) -> str:
+    if suspect.labelled in (None, suspect.predicted):
+        return f"{suspect.suspicion} ({suspect.predicted})"
+    return f"{suspect.suspicion} ({suspect.labelled} -> {suspect.predicted})"
+
+
+@view_of.register(Calibration)
+def _calibration(answer: Calibration) -> RenderableType:
+    rows = [
+        [
+            f"{own.low:.3g} to {own.high:.3g}",
+            f"{own.detections:,}",
+            figure(own.mean_score),
+            figure(own.precision),
+        ]
+        for own in answer.bins
+    ]
+    return section(
+        f"Calibration, {counted_at(answer.iou, answer.score_cutoff)}: "
+        f"ECE {figure(answer.ECE)}, MCE {figure(answer.MCE)}",
+        plain_table(["scores", "detections", "mean score", "precision"], rows),
+    )
