@@ -10,7 +10,7 @@ from boxscore.geometry.interface import OverlapRules
 from boxscore.geometry.kernels.quads import measure, shared_areas
 from boxscore.geometry.shaped import Extents, OverlapGeometry, every_pair, overlap_ratio, shapes_of
 from boxscore.support.arrays import Floats, Indices
-from boxscore.tables import Origin, Predictions, Quads, Truth
+from boxscore.tables import Instances, Origin, Predictions, Quads, Truth
 from boxscore.tables.conversion import float_column
 
 # A shape that fills less of its upright box than this is a line, whose corners have no order.
@@ -45,8 +45,9 @@ class OrientedGeometry(OverlapGeometry):
 
     def __init__(self, truth: Truth, predictions: Predictions, rules: OverlapRules) -> None:
         self._true, self._found = shapes_of(truth, Quads), shapes_of(predictions, Quads)
-        objects = _extents(self._true, truth.origin)
-        detections = _extents(self._found, predictions.origin)
+        objects, detections = (
+            Extents(quads.hulls(), measure(quads.corners)[0]) for quads in (self._true, self._found)
+        )
         super().__init__(truth, predictions, rules, objects, detections)
 
     def shared_areas(self, detections: Indices, objects: Indices) -> Floats:
@@ -54,15 +55,16 @@ class OrientedGeometry(OverlapGeometry):
         return shared
 
 
-def _extents(quads: Quads, origin: Origin) -> Extents:
-    """A model may cross a few outlines. If most cross, the corners are in the wrong order."""
-    boxes, (areas, crossed) = quads.hulls(), measure(quads.corners)
+def check_corner_order(table: Instances) -> None:
+    """Refuse a table whose outlines mostly cross themselves. A model may cross a few."""
+    if not isinstance(quads := table.shapes, Quads):
+        return
+    areas, crossed = measure(quads.corners)
     rows = np.flatnonzero(crossed)
-    rows = rows[areas[rows] > SLIVER * boxes[rows, 2] * boxes[rows, 3]]
+    rows = rows[areas[rows] > SLIVER * quads[rows].hulls()[:, 2:].prod(axis=1)]
     if 2 * len(rows) > len(quads):
-        raise origin.error(
+        raise table.origin.error(
             rows[0],
             f"the outline {quads.corners[rows[0]].tolist()} crosses itself ({len(rows):,} of "
             f"{len(quads):,} do). List the corners in order around the box, each as x then y.",
         )
-    return Extents(boxes, areas)

@@ -14,10 +14,10 @@ from boxscore.tables.origin import Origin
 def to_numpy(values: Any) -> Array:
     """An array or a view of `values`. Tensors may be on any device, of any dtype, with grad."""
     if hasattr(values, "detach"):
-        values = values.detach().cpu()
-        if values.is_floating_point() and values.element_size() < 4:
-            values = values.float()  # NumPy has no bfloat16 or float8.
-        return np.asarray(values.numpy())
+        try:
+            values = values.numpy(force=True)
+        except TypeError:  # NumPy has no bfloat16 or float8.
+            values = values.detach().cpu().float().numpy()
     return np.asarray(values)
 
 

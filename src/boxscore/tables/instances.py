@@ -251,8 +251,10 @@ class Predictions(Instances):
     """
 
     scores: Floats
+    # Where boxes were drawn around masks, the masks' areas. COCO sizes such boxes by those.
+    mask_area: Floats | None = None
 
-    ROW_COLUMNS = (*Instances.ROW_COLUMNS, "scores")
+    ROW_COLUMNS = (*Instances.ROW_COLUMNS, "scores", "mask_area")
 
     def __init__(
         self,

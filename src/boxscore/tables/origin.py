@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from boxscore.support.arrays import Array
 from boxscore.support.errors import InputError
 
 
@@ -26,6 +27,10 @@ class Origin:
     def where(self, row: int) -> str:
         """The place of one row."""
         return self.locate(row) if self.locate else f"{self.name}, {self.unit} {row + 1}"
+
+    def among(self, rows: Array) -> Origin:
+        """The origin of a selection of rows, while that selection is being checked."""
+        return Origin(self.name, lambda row: self.where(int(rows[row])))
 
     def error(self, row: int, problem: str) -> InputError:
         """An error about one row."""

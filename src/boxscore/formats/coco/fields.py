@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from boxscore.formats.coco.kernels.shapes import fingerprints
 from boxscore.support.arrays import Array
 from boxscore.support.errors import show
 from boxscore.tables import Encoded, Origin
@@ -29,6 +30,9 @@ class GrowingArray:
     def __init__(self, dtype: Any, row_shape: tuple[int, ...] = ()) -> None:
         self._array = np.empty((0, *row_shape), dtype)
         self._length = 0
+
+    def __len__(self) -> int:
+        return self._length
 
     def extend(self, rows: int, expected: int) -> Array:
         """Room for `rows` more. `expected` estimates the final length; unused room costs nothing,
@@ -55,9 +59,9 @@ class Field(ABC):
     def __init__(self, key: str, required: bool = True) -> None:
         self.key, self.required = key, required
 
-    @abstractmethod
     def standardise(self, value: Any) -> Any:
         """`value` in the form that the scanner reads. A ValueError says what it must be."""
+        return value
 
     def digest(self, text: bytearray, scanned: Array) -> Any:
         """Work on a block that can be done in parallel. The block may yet be discarded, so this
@@ -99,6 +103,31 @@ class IdField(Field):
 
     def gather(self, records: Sequence[Mapping[str, Any]]) -> list[Any]:
         return list(map(itemgetter(self.key), records))
+
+
+class RepeatsField(Field):
+    """An optional key that ought to be unique. Its column is how many values repeat an earlier one."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__(key, required=False)
+        self._words = GrowingArray(np.uint64)
+
+    def digest(self, text: bytearray, scanned: Array) -> Any:
+        return fingerprints(text, scanned)
+
+    def append(self, text: bytearray, digested: Array, expected_rows: int) -> None:
+        self._words.extend(len(digested), expected_rows)[...] = digested
+
+    def column(self) -> int:
+        words = self._words.filled()
+        words.sort()
+        return int(np.count_nonzero(words[1:] == words[:-1]))
+
+    def gather(self, records: Sequence[Mapping[str, Any]]) -> int:
+        values = list(map(methodcaller("get", self.key), records))
+        if not set(map(type, values)) <= {int, str}:
+            values = [plain for plain in map(plain_id, values) if plain is not None]
+        return len(values) - len(set(values))
 
 
 class NumberField(Field):
@@ -178,6 +207,8 @@ def _standard(record: Any, fields: Sequence[Field], origin: Origin, row: int) ->
 
 
 _ADVICE = {
-    "score": " AP ranks detections by score, so each needs one. Truth comes first, then predictions.",
+    "score": " AP ranks by score, so each detection needs one. Truth comes first, then predictions.",
+    "segmentation": " Masks cannot be scored without it. For boxes, use --geometry box.",
+    "keypoints": " Poses cannot be scored without it. For boxes, use --geometry box.",
     "bbox": " For masks or poses, choose that geometry (--geometry).",
 }

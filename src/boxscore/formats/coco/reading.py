@@ -3,20 +3,32 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from boxscore.formats.coco.document import Document, parsed_document, scan_document
-from boxscore.formats.coco.fields import Field, IdField, NumberField
+from boxscore.formats.coco.document import Document, FieldMaker, parsed_document, scan_document
+from boxscore.formats.coco.fields import Field, IdField, NumberField, RepeatsField
 from boxscore.formats.coco.sections import classes_of, images_of
+from boxscore.formats.coco.shapes import (
+    ShapeReader,
+    boxes_of,
+    geometry_in_objects,
+    geometry_in_text,
+    shape_reader,
+)
 from boxscore.formats.federation.lvis import with_lvis_fields
 from boxscore.formats.source import Source
 from boxscore.support.arrays import Array, Flags
 from boxscore.support.errors import InputError, show_some
 from boxscore.support.options import Options
-from boxscore.tables import Predictions, Truth
+from boxscore.tables import Instances, Masks, Predictions, Truth
+
+Loader = Callable[[FieldMaker], Document]
+
+MASK_AREA = "mask area"  # A column that is derived, not read.
 
 
 def recognises(source: Source) -> bool:
@@ -27,78 +39,96 @@ def recognises(source: Source) -> bool:
 
 def read_truth(source: Source, options: Options) -> Truth:
     """A dataset file."""
-    return _truth(scan_document(source, _truth_fields))
+    return _truth(partial(scan_document, source), geometry_in_text(source.head), options)
 
 
 def truth_from_objects(dataset: Mapping[str, Any], options: Options) -> Truth:
     """A dataset that is already a dict."""
-    return _truth(parsed_document("truth", dataset, _truth_fields))
+    return _truth(partial(parsed_document, "truth", dataset), geometry_in_objects(dataset), options)
 
 
 def read_predictions(source: Source, options: Options) -> Predictions:
     """A results file, or a dataset file whose annotations have scores."""
-    return _predictions(scan_document(source, _prediction_fields))
+    return _predictions(partial(scan_document, source), geometry_in_text(source.head), options)
 
 
 def predictions_from_objects(results: Any, options: Options) -> Predictions:
     """The same, already parsed."""
-    return _predictions(parsed_document("predictions", results, _prediction_fields))
-
-
-def _shared_fields() -> list[Field]:
-    return [IdField("image_id"), IdField("category_id"), NumberField("bbox", 4)]
+    load = partial(parsed_document, "predictions", results)
+    return _predictions(load, geometry_in_objects(results), options)
 
 
 def _truth_fields() -> list[Field]:
     optional = "area", "iscrowd", "ignore", "difficult"
-    return [*_shared_fields(), *(NumberField(key, required=False) for key in optional)]
+    return [RepeatsField("id"), *(NumberField(key, required=False) for key in optional)]
 
 
 def _prediction_fields() -> list[Field]:
-    return [*_shared_fields(), NumberField("score")]
+    return [NumberField("score")]
 
 
-def _truth(document: Document) -> Truth:
-    columns, shared = _columns(document), _shared_columns(document)
-    if shared["images"] is None:
-        raise InputError(
-            f'{document.origin.name} lists no "images", so it is not COCO ground truth. '
-            "Truth comes first, then predictions."
-        )
+def _truth(load: Loader, boxes_from: str, options: Options) -> Truth:
+    document, columns, shared = _read(Truth, load, _truth_fields, boxes_from, options)
     truth = Truth(
         area=columns["area"],
         crowd=_is_set(columns["iscrowd"]),
         difficult=_is_set(columns["ignore"]) | _is_set(columns["difficult"]),
+        repeated_ids=columns["id"],
         **shared,
     )
     return with_lvis_fields(truth, document.sections)
 
 
-def _predictions(document: Document) -> Predictions:
-    return Predictions(scores=_columns(document)["score"], **_shared_columns(document))
+def _predictions(load: Loader, boxes_from: str, options: Options) -> Predictions:
+    _, columns, shared = _read(Predictions, load, _prediction_fields, boxes_from, options)
+    predictions = Predictions(scores=columns["score"], **shared)
+    return predictions.replace(mask_area=columns.get(MASK_AREA))
 
 
-def _columns(document: Document) -> dict[str, Any]:
-    if document.columns is None:
+def _read(
+    kind: type[Instances], load: Loader, own_fields: FieldMaker, boxes_from: str, options: Options
+) -> tuple[Document, dict[str, Any], dict[str, Any]]:
+    """The document, its columns, and the arguments that both tables take.
+
+    Where boxes are scored, `boxes_from` names the geometry whose shapes supply them.
+    """
+    geometry = options.get("geometry", "box")
+    reader = shape_reader(boxes_from if geometry == "box" else geometry)
+    document = load(lambda: [*_shared_fields(reader), *own_fields()])
+    columns, origin = document.columns, document.origin
+    if columns is None:
         raise InputError(
-            f'{document.origin.name} has no "annotations" list, so nothing was loaded. '
+            f'{origin.name} has no "annotations" list, so nothing was loaded. '
             f"Its keys are: {show_some(document.sections, most=8) or 'none'}."
         )
-    return document.columns
-
-
-def _shared_columns(document: Document) -> dict[str, Any]:
-    columns = _columns(document)
-    return {
+    shared = {
         "image_ids": columns["image_id"],
         "labels": columns["category_id"],
         "boxes": columns["bbox"],
         "layout": "xywh",
         "images": images_of(document),
         "classes": classes_of(document),
-        "origin": document.origin,
+        "origin": origin,
         "copy": False,
     }
+    if kind is Truth and shared["images"] is None:
+        raise InputError(
+            f'{origin.name} lists no "images", so it is not COCO ground truth. '
+            "Truth comes first, then predictions."
+        )
+    if reader:
+        shapes = reader.shapes(columns, origin, kind is Truth)
+        shared["boxes"] = boxes_of(columns["bbox"], shapes, kind.boxes_around, origin)
+        if isinstance(shapes, Masks) and not (columns["bbox"].lengths | shapes.is_polygon).any():
+            columns[MASK_AREA] = shapes.areas
+        if geometry != "box":
+            shared[reader.keyword] = shapes
+    return document, columns, shared
+
+
+def _shared_fields(reader: ShapeReader | None) -> list[Field]:
+    places = reader.fields() if reader else [NumberField("bbox", 4)]
+    return [IdField("image_id"), IdField("category_id"), *places]
 
 
 def _is_set(flag: Array) -> Flags:

@@ -18,7 +18,10 @@ def images_of(document: Document) -> Images | None:
     entries, ids, origin = _entries(document, "images", "image")
     if not entries:
         return None
-    return Images.of(ids, _names(entries, ids, "file_name"), sizes=_sizes(entries), origin=origin)
+    names, sizes = _names(entries, ids, "file_name"), _sizes(entries)
+    # `convert` writes this key where its source leaves out the images without objects.
+    complete = document.sections.get("lists_all_images") is not False
+    return Images.of(ids, names, sizes=sizes, complete=complete, origin=origin)
 
 
 def classes_of(document: Document) -> Classes | None:
