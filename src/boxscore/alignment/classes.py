@@ -6,64 +6,107 @@ from collections import defaultdict
 
 import numpy as np
 
-from boxscore.support.arrays import Indices
+from boxscore.support.arrays import Array, Flags, Indices
 from boxscore.support.errors import InputError, show, show_some
+from boxscore.support.kernels.codes import occurring
 from boxscore.tables import Classes, Predictions, Truth
-from boxscore.tables.ids import positions
+from boxscore.tables.ids import id_array, positions
+
+MOST_DIGITS = 18
 
 
 def find_classes(wanted: Classes, truth: Truth) -> Indices:
-    """Each wanted class's position in the truth's, or -1: by name where both have one, else by id."""
-    found = positions(wanted.ids, truth.classes.ids)
-    if wanted.ids.dtype != object and wanted.names is None and (found >= 0).all():
-        return found
-    by_name: dict[str, list[int]] = defaultdict(list)
-    for position, title in enumerate(truth.classes.titles()):
-        by_name[title].append(position)
-    by_written_id = {str(own): place for place, own in enumerate(truth.classes.ids.tolist())}
-    has_objects = np.bincount(truth.label, minlength=len(truth.classes)) > 0
-    both_named = _is_named(wanted) and _is_named(truth.classes)
-    for index, title in enumerate(wanted.titles()):
-        namesakes = by_name.get(title, [])
-        if found[index] >= 0 and (not both_named or found[index] in namesakes):
-            continue
-        # Roboflow's exports repeat a class's name in a placeholder that has no objects.
-        namesakes = [place for place in namesakes if has_objects[place]] or namesakes[:1]
-        if len(namesakes) > 1:
-            raise InputError(
-                f"{truth.origin.name} has several classes named {show(title)}. Use class ids."
-            )
-        fallback = -1 if both_named else by_written_id.get(title, -1)
-        found[index] = namesakes[0] if namesakes else fallback
-    return found
+    """Each wanted class's position in the truth's, or -1.
+
+    One way of joining serves for all: by name where both sides have names, else by id. Mixing
+    them would pair the number 0 with the class named "0", and 1 with the class whose id is 1.
+    """
+    known = truth.classes
+    if wanted.names is not None and _is_named(known):
+        by_name = _by_name(wanted, truth)
+        if wanted.ids.dtype != object or (by_name >= 0).all():
+            return by_name
+        return _most_found(by_name, positions(wanted.ids, known.ids))  # Codes, like "/m/01g317".
+    if wanted.ids.dtype != object:
+        return positions(wanted.ids, as_numbers(known.ids))
+    by_id = positions(as_numbers(wanted.ids), as_numbers(known.ids))
+    is_text = np.array([isinstance(own, str) for own in wanted.ids.tolist()], np.bool_)
+    by_name = by_id.copy()
+    by_name[is_text] = _by_name(wanted.take(is_text), truth)
+    return _most_found(by_name, by_id)
 
 
-def join_classes(truth: Truth, predictions: Predictions) -> tuple[Truth, Predictions]:
-    """Both tables on the truth's classes, plus any that only the predictions have."""
-    own = predictions.classes
-    found, classes = find_classes(own, truth), truth.classes
-    if (found < 0).any():
-        unknown = (found < 0) & (np.bincount(predictions.label, minlength=len(own)) > 0)
-        if unknown.any() and len(truth) and (found < 0).all():
-            _check_comparable(truth, predictions)
-        found[unknown] = len(classes) + np.arange(unknown.sum())
+def as_numbers(ids: Array) -> Array:
+    """Ids, with "7" as 7, unless that would make two of them equal."""
+    if ids.dtype != object:
+        return ids
+    numbers = [int(own) if _is_digits(own) else own for own in ids.tolist()]
+    return id_array(numbers) if len(set(numbers)) == len(numbers) else ids
+
+
+def join_classes(
+    truth: Truth, predictions: Predictions, found: Indices
+) -> tuple[Truth, Predictions, Flags | None]:
+    """Both tables on the truth's classes, then any that only the predictions use.
+
+    `found` is each predicted class's position in the truth's. Also returns which were added.
+    """
+    own, classes, added = predictions.classes, truth.classes, None
+    if (found < 0).any() and (
+        unknown := (found < 0) & occurring(predictions.label, len(own))
+    ).any():
+        found = np.where(unknown, len(classes) + np.cumsum(unknown) - 1, found)
         classes = classes.extended(own.take(unknown))
-    return truth.replace(classes=classes), predictions.reindex("label", classes, found)
+        added = np.arange(len(classes)) >= len(truth.classes)
+    return truth.replace(classes=classes), predictions.reindex("label", classes, found), added
 
 
-def _is_named(classes: Classes) -> bool:
-    """Whether the classes have names, as opposed to only numbers (even written as strings)."""
-    return not all(title.isdecimal() for title in classes.titles())
-
-
-def _check_comparable(truth: Truth, predictions: Predictions) -> None:
+def check_comparable(truth: Truth, predictions: Predictions) -> None:
     """Numbers on one side and only names on the other can never meet."""
     for numbered, named in (predictions, truth), (truth, predictions):
         only_names = _is_named(Classes(named.classes.ids))
-        if only_names and not _is_named(numbered.classes):
+        if len(truth) and len(predictions) and only_names and not _is_named(numbered.classes):
             raise InputError(
                 f"{numbered.origin.name} numbers its classes "
                 f"({show_some(numbered.classes.ids.tolist())}), while {named.origin.name} names "
                 f"them ({show_some(named.classes.titles())}). "
                 "Give the names in order of class number with --names FILE."
             )
+
+
+def _by_name(wanted: Classes, truth: Truth) -> Indices:
+    places: dict[str, list[int]] = defaultdict(list)
+    for place, title in enumerate(truth.classes.titles()):
+        places[title].append(place)
+    namesakes = [places.get(title, [-1]) for title in wanted.titles()]
+    found = np.array([each[0] for each in namesakes], np.int32)
+    if len(places) == len(truth.classes):
+        return found
+    by_id = positions(wanted.ids, truth.classes.ids)
+    has_objects = occurring(truth.label, len(truth.classes))
+    for index, each in enumerate(namesakes):
+        if len(each) > 1:
+            # Roboflow's exports repeat a class's name in a placeholder that has no objects.
+            each = [place for place in each if has_objects[place]] or each[:1]
+            if len(each) > 1 and by_id[index] not in each:
+                raise InputError(
+                    f"{truth.origin.name} has several classes named "
+                    f"{show(wanted.titles()[index])}. Use class ids, or --class-map."
+                )
+            found[index] = each[0] if len(each) == 1 else by_id[index]
+    return found
+
+
+def _most_found(preferred: Indices, other: Indices) -> Indices:
+    return other if (other >= 0).sum() > (preferred >= 0).sum() else preferred
+
+
+def _is_digits(own: object) -> bool:
+    return isinstance(own, str) and own.isdecimal() and len(own) <= MOST_DIGITS
+
+
+def _is_named(classes: Classes) -> bool:
+    """Whether the classes have names, as opposed to only numbers (even written as strings)."""
+    if classes.names is not None:
+        return True
+    return any(isinstance(own, str) for own in as_numbers(classes.ids).tolist())

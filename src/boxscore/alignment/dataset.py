@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boxscore.alignment.classes import join_classes
+from boxscore.alignment.class_map import map_classes
+from boxscore.alignment.classes import check_comparable, join_classes
+from boxscore.alignment.frames import Frame
 from boxscore.alignment.images import join_images
 from boxscore.alignment.selection import chosen_classes, chosen_images, merge_classes
-from boxscore.alignment.units import same_units
+from boxscore.alignment.units import out_of_frame, same_units
 from boxscore.protocols import Protocol
 from boxscore.support.arrays import Array, Flags
 from boxscore.support.options import Options
@@ -25,24 +27,24 @@ class Dataset:
     Attributes:
         scored_classes: Per class, whether it is scored. None: all are. The others have no objects,
             but keep their detections, which use up a per-image cap.
+        unknown_images, unknown_classes: Which of them only the predictions name. None: none.
     """
 
     truth: Truth
     predictions: Predictions
     scored_classes: Flags | None = None
+    unknown_images: Flags | None = None
+    unknown_classes: Flags | None = None
 
 
 def align(truth: Truth, predictions: Predictions, protocol: Protocol, options: Options) -> Dataset:
     """Check, join and narrow the two tables. Columns that need no change are shared, not copied."""
     truth.check_sizes()
     predictions.check_sizes()
-    truth, predictions = join_classes(*join_images(truth, predictions))
-
-    images, classes = sorting_order(truth.images.ids), sorting_order(truth.classes.ids)
-    if "image_set" in options:
-        images = images[chosen_images(truth, options["image_set"])[images]]
-    truth, predictions = _arranged(truth, predictions, "image", truth.images, images)
-    truth, predictions = _arranged(truth, predictions, "label", truth.classes, classes)
+    truth, predictions, unknown_images = on_same_images(truth, predictions, options)
+    truth, predictions, unknown_classes = _on_same_classes(truth, predictions, options)
+    if options.get("pred_resize", "none") != "none":
+        predictions = out_of_frame(predictions, Frame.named(options["pred_resize"]), truth)
     truth, predictions = same_units(truth, predictions, protocol, options.get("as_is", False))
 
     scored = None
@@ -50,14 +52,45 @@ def align(truth: Truth, predictions: Predictions, protocol: Protocol, options: O
         scored = chosen_classes(truth, options["classes"])
         truth = truth.take(scored[truth.label])
     if options.get("class_agnostic"):
-        return Dataset(merge_classes(truth, scored), merge_classes(predictions, scored))
-    return Dataset(truth, predictions, scored)
+        by_class = protocol.tie_order == "image"
+        truth = merge_classes(truth, scored, by_class)
+        return Dataset(truth, merge_classes(predictions, scored, by_class), None, unknown_images)
+    return Dataset(truth, predictions, scored, unknown_images, unknown_classes)
+
+
+def on_same_images(
+    truth: Truth, predictions: Predictions, options: Options
+) -> tuple[Truth, Predictions, Flags | None]:
+    """Both tables on the images to be scored, and which of those only the predictions name."""
+    known = len(truth.images)
+    truth, predictions = join_images(truth, predictions, options)
+    order = sorting_order(truth.images.ids)
+    if "image_set" in options:
+        order = order[chosen_images(truth, options["image_set"])[order]]
+    unknown = order >= known if len(truth.images) > known else None
+    return *_arranged(truth, predictions, "image", truth.images, order), unknown
+
+
+def _on_same_classes(
+    truth: Truth, predictions: Predictions, options: Options
+) -> tuple[Truth, Predictions, Flags | None]:
+    own, found = map_classes(predictions.classes, truth, options.get("class_map", "none"))
+    if own is not predictions.classes:
+        predictions = predictions.replace(classes=own)
+    if found.max(initial=-1) < 0 and ("classes" in options or not options.get("class_agnostic")):
+        check_comparable(truth, predictions)
+    truth, predictions, unknown = join_classes(truth, predictions, found)
+    order = sorting_order(truth.classes.ids)
+    unknown = None if unknown is None else unknown[order]
+    return *_arranged(truth, predictions, "label", truth.classes, order), unknown
 
 
 def _arranged(
     truth: Truth, predictions: Predictions, axis: str, catalog: Catalog, order: Array
 ) -> tuple[Truth, Predictions]:
     """Keep the catalog's entries at `order`, in that order."""
+    if len(order) == len(catalog) and (order[1:] > order[:-1]).all():
+        return truth, predictions
     new_position = np.full(len(catalog), -1, np.int32)
     new_position[order] = np.arange(len(order))
     kept = catalog.take(order)

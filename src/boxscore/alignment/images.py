@@ -9,7 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from boxscore.support.arrays import Indices
-from boxscore.support.errors import InputError, show, show_some
+from boxscore.support.errors import InputError, choose, show, show_some
+from boxscore.support.kernels.codes import occurring
+from boxscore.support.options import Options
 from boxscore.tables import Images, Predictions, Truth
 from boxscore.tables.ids import positions
 
@@ -33,14 +35,18 @@ def _number(name: object) -> int | None:
     return int(match[1]) if match else None
 
 
-def find_images(wanted: Images, among: Images) -> Indices:
+def _with_folder(name: object) -> str:
+    return "/".join(_path(name).split("/")[-2:])
+
+
+def find_images(wanted: Images, among: Images, by: str | None = None) -> Indices:
     """Each wanted image's position, or a negative number where it has no one partner.
 
     One way of joining serves for all the images: the first that finds them all, else the one
     that finds most. Mixing ways could pair one image by its id and the next by a name.
     """
     best = np.full(len(wanted), -1, np.int32)
-    for found in _joins(wanted, among):
+    for found in (_usual_joins if by is None else choose("image join", by, JOINS))(wanted, among):
         if (found >= 0).all():
             return found
         if ((found >= 0).sum(), (found != -1).sum()) > ((best >= 0).sum(), (best != -1).sum()):
@@ -48,47 +54,78 @@ def find_images(wanted: Images, among: Images) -> Indices:
     return best
 
 
-def _joins(wanted: Images, among: Images) -> Iterator[Indices]:
+def _usual_joins(wanted: Images, among: Images) -> Iterator[Indices]:
     by_id = positions(wanted.ids, among.ids)
-    if wanted.names is not None and among.names is not None:
-        # Each side numbered its own images, so an id counts only where the names agree too.
-        if len(among) and np.array_equal(among.names[by_id], wanted.names):
-            yield by_id
-        by_name = [_join_by(key, wanted.titles(), among.titles()) for key in (str, _path, stem)]
-        yield from by_name
-        if any((found != -1).any() for found in by_name):
-            return
-    yield by_id
-    for key in _path, stem, _number:
-        yield _join_by(key, wanted.titles(), among.titles())
-    for key in stem, _number:
-        yield _join_by(key, wanted.titles(), among.ids.tolist())
+    if wanted.names is None or among.names is None:
+        yield by_id
+        if among.names is not None or wanted.names is not None:
+            yield from _joins_by_name(wanted, among)
+        yield from _joins_by_key(wanted.titles(), among.ids.tolist())
+        return
+    # Each side numbered its own images, so an id counts only where the names agree too.
+    if len(among) and np.array_equal(among.names[by_id], wanted.names):
+        yield by_id
+    any_named = False
+    for found in _joins_by_name(wanted, among):
+        any_named |= bool((found != -1).any())
+        yield found
+    if not any_named:
+        if object in (wanted.ids.dtype, among.ids.dtype):
+            yield by_id  # Ids that are strings are no mere numbering.
+        yield from _joins_by_key(wanted.titles(), among.ids.tolist())
 
 
-def _join_by(
-    key: Callable[[object], Hashable], wanted: Sequence[object], among: Sequence[object]
-) -> Indices:
-    place: dict[Hashable, int] = {}
-    for index, value in enumerate(map(key, among)):
-        place[value] = AMBIGUOUS if value in place else index
-    place.pop(None, None)
-    return np.array([place.get(key(value), -1) for value in wanted], np.int32)
+def _joins_by_id(wanted: Images, among: Images) -> Iterator[Indices]:
+    yield positions(wanted.ids, among.ids)
+    yield from _joins_by_key(wanted.ids.tolist(), among.ids.tolist())
 
 
-def join_images(truth: Truth, predictions: Predictions) -> tuple[Truth, Predictions]:
-    """Both tables on the truth's images. A detection on an unknown image is refused."""
-    used = np.zeros(len(predictions.images), np.bool_)
-    used[predictions.image] = True
-    found = np.full(len(used), -1, np.int32)
-    found[used] = find_images(predictions.images.take(used), truth.images)
-    unknown = used & (found < 0)
-    images = truth.images
-    if unknown.any():
-        if images.complete or (found == AMBIGUOUS).any() or not (found >= 0).any():
+def _joins_by_name(wanted: Images, among: Images) -> Iterator[Indices]:
+    return _joins_by_key(wanted.titles(), among.titles())
+
+
+JOINS = {"id": _joins_by_id, "name": _joins_by_name}
+
+
+def _joins_by_key(wanted: Sequence[object], among: Sequence[object]) -> Iterator[Indices]:
+    """Joins that keep less and less of each name. Names that become equal have no partner."""
+    keys: tuple[Callable[[object], Hashable], ...] = str, _path, _with_folder, stem, _number
+    for key in keys:
+        place: dict[Hashable, int] = {}
+        for index, value in enumerate(map(key, among)):
+            place[value] = AMBIGUOUS if value in place else index
+        place.pop(None, None)
+        found = np.array([place.get(key(name), -1) for name in wanted], np.int32)
+        claims = np.bincount(found[found >= 0], minlength=1)
+        found[(found >= 0) & (claims[np.maximum(found, 0)] > 1)] = AMBIGUOUS
+        yield found
+
+
+def join_images(
+    truth: Truth, predictions: Predictions, options: Options
+) -> tuple[Truth, Predictions]:
+    """Both tables on the truth's images.
+
+    A detection on an unknown image is refused, unless the truth leaves out images without
+    objects, or `image_set` leaves out that image anyway.
+    """
+    own, images = predictions.images, truth.images
+    if own is images:
+        return truth, predictions
+    used = occurring(predictions.image, len(own))
+    if used.all():
+        found = find_images(own, images, options.get("image_join"))
+    else:
+        found = np.full(len(own), -1, np.int32)
+        found[used] = find_images(own.take(used), images, options.get("image_join"))
+    if (unknown := used & (found < 0)).any():
+        expected = not images.complete or "image_set" in options
+        if not expected or (found == AMBIGUOUS).any() or not (found >= 0).any():
             raise _unknown_image(truth, predictions, found)
-        found[unknown] = len(images) + np.arange(unknown.sum())
-        images = images.extended(predictions.images.take(unknown))
-    images = _with_sizes_from(images, predictions.images, found)
+        if not images.complete:
+            found[unknown] = len(images) + np.arange(unknown.sum())
+            images = images.extended(own.take(unknown))
+    images = _with_sizes_from(images, own, found)
     return truth.replace(images=images), predictions.reindex("image", images, found)
 
 
@@ -109,10 +146,21 @@ def _unknown_image(truth: Truth, predictions: Predictions, found: Indices) -> In
     code, own = predictions.image[row], predictions.images
     image = show((own.ids if own.names is None else own.names).tolist()[code])
     if found[code] == AMBIGUOUS:
-        problem = (
-            f"image {image} fits several images of {truth.origin.name}. Use ids or full paths."
+        return predictions.origin.error(
+            row,
+            f"image {image} has no one partner in {truth.origin.name}, because several images "
+            "share its name. Use ids or full paths.",
         )
-        return predictions.origin.error(row, problem)
+    if (
+        own.names is not None
+        and (positions(own.ids, truth.images.ids)[predictions.image] >= 0).all()
+    ):
+        return InputError(
+            f"{predictions.origin.where(row)}: image {image} is not in {truth.origin.name}, "
+            f"which gives its id {show(own.ids.tolist()[code])} to another name. Check that both "
+            "sides are for the same split. If the files were only renamed, add --image-join id.",
+            ["--image-join", "id"],
+        )
     known = f"ids like {show_some(truth.images.ids[:3].tolist())}"
     if truth.images.names is not None:
         known += f" and names like {show_some(truth.images.names[:2].tolist())}"

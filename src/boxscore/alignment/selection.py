@@ -13,6 +13,7 @@ from boxscore.alignment.images import find_images
 from boxscore.formats.lists import read_image_set
 from boxscore.support.arrays import Flags, Indices
 from boxscore.support.errors import InputError, show_some
+from boxscore.support.kernels.sorting import group_rows
 from boxscore.tables import Classes, Images, Instances, Origin, Truth
 from boxscore.tables.catalogs import Catalog
 from boxscore.tables.conversion import to_numpy
@@ -36,20 +37,20 @@ def chosen_images(truth: Truth, image_set: Any) -> Flags:
 def chosen_classes(truth: Truth, classes: Any) -> Flags:
     """Per class, whether `classes` (ids or names) lists it."""
     wanted = Classes.of(_as_list(classes), origin=Origin("classes", unit="entry"))
-    # One at a time, so that names and ids can be mixed.
+    # One at a time where needed, so that names and ids can be mixed.
     found = find_classes(wanted, truth)
     for index in np.flatnonzero(found < 0):
         found[index] = find_classes(wanted.take(np.array([index])), truth)[0]
     return _chosen("classes", wanted, found, truth.classes, truth.origin)
 
 
-def merge_classes(table: T, scored_classes: Flags | None) -> T:
-    """The table with one class. Rows go in class order, which is how COCO breaks ties here."""
-    rows = np.argsort(table.label, kind="stable")
+def merge_classes(table: T, scored_classes: Flags | None, by_class: bool) -> T:
+    """The table with one class. `by_class` puts rows in class order, as COCO does to break ties."""
     if scored_classes is not None:
-        rows = rows[scored_classes[table.label[rows]]]
-    merged = np.zeros(len(table.classes), np.int32)
-    return table.take(rows).reindex("label", EVERY_CLASS, merged)
+        table = table.take(scored_classes[table.label])
+    if by_class:
+        table = table.take(group_rows(table.label, len(table.classes))[0])
+    return table.reindex("label", EVERY_CLASS, np.zeros(len(table.classes), np.int32))
 
 
 def _as_list(given: Any) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Puts both sides in pixels where that is possible, and refuses what needs them where it is not."""
+"""Puts both sides in the image's pixels where that is possible, and refuses what needs them."""
 
 from __future__ import annotations
 
@@ -6,7 +6,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from boxscore.alignment.frames import Frame
 from boxscore.protocols import Protocol
+from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError, show
 from boxscore.tables import Instances, Predictions, Truth
 from boxscore.tables.layouts import NORMALISED_SUFFIX, layout_named
@@ -23,48 +25,83 @@ def same_units(
 ) -> tuple[Truth, Predictions]:
     """Both tables in pixels, or both normalised if sizes are unknown. They share their images."""
     fractions = [table for table in (truth, predictions) if table.normalised]
-    unsized = [(table, row) for table in fractions if (row := _first_unsized(table)) is not None]
+    unsized = [(table, image) for table in fractions if (image := _first_unsized(table))]
     if not unsized:
         truth, predictions = to_pixels(truth), to_pixels(predictions)
-    elif len(fractions) == 1 or protocol.inclusive_pixels:
-        table, row = unsized[0]
+    elif protocol.inclusive_pixels or (len(fractions) == 1 and len(truth) and len(predictions)):
+        table, image = unsized[0]
         reason = "the other side is in pixels"
-        if len(fractions) == 2:
+        if protocol.inclusive_pixels:
             reason = f"{protocol.name} adds one pixel to each side of a box"
-        image = show(table.images.titles()[table.image[row]])
         raise InputError(
             f"{table.origin.name} has normalised coordinates, but {reason}, "
             f"and the size of image {image} is unknown. {ADD_SIZES}"
         )
-    if protocol.inclusive_pixels and not as_is and _look_normalised(truth, predictions):
+    if protocol.inclusive_pixels and not as_is and look_normalised(truth, predictions):
+        truth_boxes, pred_boxes = (side.layout + NORMALISED_SUFFIX for side in (truth, predictions))
+        fix = ["--truth-boxes", truth_boxes, "--pred-boxes", pred_boxes]
+        sized = not (_first_unsized(truth) or _first_unsized(predictions))
         raise InputError(
-            f"Every coordinate lies between 0 and {LARGEST_FRACTION}, so the boxes look normalised, "
-            f"but {protocol.name} adds one pixel to each side of a box. Name their layout, as in "
-            f"--truth-boxes {truth.layout}{NORMALISED_SUFFIX}. {ADD_SIZES}"
+            f"Every coordinate lies between 0 and {LARGEST_FRACTION}, so the boxes look "
+            f"normalised, but {protocol.name} adds one pixel to each side of a box. "
+            f"Add {' '.join(fix)}. {'' if sized else ADD_SIZES}".rstrip(),
+            fix,
         )
     return truth, predictions
 
 
 def to_pixels(table: T) -> T:
     """A normalised table, scaled by its images' sizes."""
-    if not table.normalised:
-        return table
-    boxes = table.boxes
-    if len(table) and table.images.sizes is not None:
-        sides = [1, 0, 1, 0] if layout_named(table.layout).y_first else [0, 1, 0, 1]
-        boxes = boxes * np.take(np.take(table.images.sizes, sides, axis=1), table.image, axis=0)
-    return table.replace(boxes=boxes, layout=table.layout.removesuffix(NORMALISED_SUFFIX))
+    return _moved(table, image_sizes(table), normalised=False) if table.normalised else table
 
 
-def _first_unsized(table: Instances) -> int | None:
-    if table.images.sizes is None:
-        return 0 if len(table) else None
-    unsized = np.isnan(table.images.sizes.sum(axis=1))[table.image]
-    return int(np.argmax(unsized)) if unsized.any() else None
+def out_of_frame(predictions: Predictions, frame: Frame, truth: Truth) -> Predictions:
+    """Predictions in the image's frame. Normalised ones are fractions of the model's."""
+    if predictions.normalised and frame.kind not in ("letterbox", "fit"):
+        return predictions  # Without padding, a fraction of one frame is a fraction of the other.
+    size = np.array([frame.width, frame.height])
+    if frame.kind != "scale" and (image := _first_unsized(predictions)):
+        if frame.kind == "stretch" and truth.normalised:
+            scale = np.tile(1 / size, (len(predictions.images), 1))
+            return _moved(predictions, scale, normalised=True)
+        raise InputError(
+            f"Undoing the resize to {frame} needs the size of image {image}. {ADD_SIZES}"
+        )
+    scale, offset = frame.placement(image_sizes(predictions))
+    unit = size if predictions.normalised else 1
+    return _moved(predictions, unit / scale, -offset / scale, normalised=False)
 
 
-def _look_normalised(truth: Truth, predictions: Predictions) -> bool:
+def image_sizes(table: Instances) -> Floats:
+    """[image, 2] widths and heights, NaN where unknown."""
+    sizes = table.images.sizes
+    return np.full((len(table.images), 2), np.nan) if sizes is None else sizes
+
+
+def look_normalised(truth: Truth, predictions: Predictions) -> bool:
+    """Whether boxes that are said to be in pixels are all fractions."""
     both = truth.boxes, predictions.boxes
-    if any(boxes.max(initial=0) > LARGEST_FRACTION for boxes in both):
+    if any(boxes[:rows].max(initial=0) > LARGEST_FRACTION for rows in (1, None) for boxes in both):
         return False
     return any((boxes % 1).any() for boxes in both)
+
+
+def _moved(table: T, scale: Floats, offset: Floats | None = None, *, normalised: bool) -> T:
+    """Each point times its image's [image, 2] scale, plus its offset."""
+    layout = layout_named(table.layout)
+    axes = [1, 0, 1, 0] if layout.y_first else [0, 1, 0, 1]
+    boxes = np.take(scale[:, axes], table.image, axis=0)
+    boxes *= table.boxes
+    if offset is not None and offset.any():
+        is_point = [True, True, layout.form == "xyxy", layout.form == "xyxy"]
+        boxes += np.take(offset[:, axes] * is_point, table.image, axis=0)
+    name = table.layout.removesuffix(NORMALISED_SUFFIX) + NORMALISED_SUFFIX * normalised
+    return table.replace(boxes=boxes, layout=name)
+
+
+def _first_unsized(table: Instances) -> str | None:
+    """An image that has rows but no size, quoted for a message."""
+    unsized = ~(image_sizes(table).min(axis=1) > 0)
+    if not unsized.any() or not (rows := unsized[table.image]).any():
+        return None
+    return show(table.images.titles()[table.image[np.argmax(rows)]])

@@ -1,0 +1,66 @@
+"""The `pred_resize` option: predictions that are still in the frame of the model's input."""
+
+from __future__ import annotations
+
+import math
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from boxscore.support.arrays import Floats
+from boxscore.support.errors import InputError, show
+
+_NUMBER = r"\d{1,9}(?:\.\d{1,17})?"
+FRAME = re.compile(
+    rf"(?:(stretch|letterbox|fit|shorter):)?({_NUMBER})(?:x({_NUMBER}))?"
+    rf"|scale:({_NUMBER})(?:/({_NUMBER}))?"
+)
+
+
+class Frame(NamedTuple):
+    """How each image was resized for the model.
+
+    Attributes:
+        kind: "stretch" fills the frame. "letterbox" and "fit" keep the aspect ratio, and put the
+            image in the frame's middle or top left. "shorter" sets the shorter side to `width`,
+            unless the longer would then pass `height`. "scale" multiplies by `width / height`.
+    """
+
+    kind: str
+    width: float
+    height: float
+
+    @staticmethod
+    def named(text: object) -> Frame:
+        """Read a `pred_resize` option."""
+        if match := FRAME.fullmatch(str(text).lower()):
+            kind, width, height, factor, divisor = match.groups()
+            if factor:
+                frame = Frame("scale", float(factor), float(divisor or 1))
+            else:
+                usual = math.inf if kind == "shorter" else width
+                frame = Frame(kind or "stretch", float(width), float(height or usual))
+            if frame.width and frame.height:
+                return frame
+        raise InputError(
+            "The predictions' frame is like 640x640, letterbox:640x640, fit:640x640, "
+            f"shorter:800x1333 or scale:0.5, but found {show(text)}."
+        )
+
+    def __str__(self) -> str:
+        if self.kind == "scale":
+            return f"scale:{self.width:g}" + f"/{self.height:g}" * (self.height != 1)
+        size = f"{self.width:g}" + f"x{self.height:g}" * (self.height < math.inf)
+        return size if self.kind == "stretch" else f"{self.kind}:{size}"
+
+    def placement(self, sizes: Floats) -> tuple[Floats, Floats]:
+        """The [N, 2] scale and offset that take points of images of these sizes into the frame."""
+        frame, offset = np.array([self.width, self.height]), np.zeros_like(sizes)
+        if self.kind == "scale":
+            return offset + self.width / self.height, offset
+        if self.kind == "stretch":
+            return frame / sizes, offset
+        sides = np.sort(sizes, axis=1) if self.kind == "shorter" else sizes
+        scale = offset + (frame / sides).min(axis=1, keepdims=True)
+        return scale, (frame - scale * sizes) / 2 if self.kind == "letterbox" else offset
