@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from importlib import import_module
@@ -37,6 +38,7 @@ MAIN_FILES = {
     "truth": ("_annotations.coco.json", "_annotations.csv", "annotations.xml"),
     "predictions": ("predictions.json",),
 }
+PLAINLY_COCO = re.compile(rb'\s*[\[{].*?"(category_id|file_name)"', re.DOTALL)
 ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz")
 PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".npy", ".npz", ".cache")
 
@@ -77,6 +79,8 @@ def _main_file(source: Source, side: Side, named: str | None, options: Options) 
 
 
 def _recognise(source: Source, side: Side) -> str:
+    if PLAINLY_COCO.match(source.head) and b'"shapes"' not in source.head:
+        return "coco"  # The usual case pays for no other format's imports.
     for name, module in FORMATS.items():
         if import_module(module).recognises(source):
             return name

@@ -17,7 +17,9 @@ MOST_YAML_BYTES = 1 << 21
 def read_settings(path: PathLike) -> Any:
     """A YAML file's content, or else a JSON file's."""
     with open_source(path) as source:
-        return parse_yaml(source) if source.files(*YAML_SUFFIXES) else parse_json(source)
+        if source.files(*YAML_SUFFIXES):
+            return parse_yaml(source)
+        return parse_json(source.read(), source.name)
 
 
 def parse_yaml(source: Source) -> Any:
@@ -34,10 +36,10 @@ def parse_yaml(source: Source) -> Any:
         raise InputError(f"{source.name} is nested too deeply.") from None
 
 
-def parse_json(source: Source) -> Any:
-    """A whole JSON file's content."""
-    text = decode(source.read(), source.name)
+def parse_json(data: bytes, name: str) -> Any:
+    """A whole JSON document."""
+    text = decode(data, name)
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{source.name} is not valid JSON: {error}.") from None
+        raise InputError(f"{name} is not valid JSON: {error}.") from None

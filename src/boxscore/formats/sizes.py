@@ -112,7 +112,7 @@ def _listing(given: Any, where: str) -> tuple[list[str], Callable[[Array], Float
             if paths:
                 names = [path.removeprefix(f"{source.path}{os.sep}") for path in paths]
                 return names, lambda rows: header_sizes([paths[row] for row in rows])
-            given = parse_json(source)
+            given = parse_json(source.read(), source.name)
     sizes = _checked_sizes(given, where)
     return list(map(str, given)), lambda rows: sizes[rows]
 
