@@ -45,7 +45,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = group.main(arguments, prog_name="boxscore", standalone_mode=False)
+        status = group.main(arguments, prog_name="boxscore", standalone_mode=False, obj=arguments)
     except click.Abort:
         status = INTERRUPTED
     except click.ClickException as error:

@@ -84,11 +84,11 @@ class MatchTable:
         missed: Flags = self.object_counted[size_range] & ~found
         return missed
 
-    def objects(self, size_range: int = 0, image_weights: Indices | None = None) -> Counts:
+    def objects(self, size_range: int = 0) -> Counts:
         """Per class, the objects that have to be found."""
         counts = np.zeros(self.classes, np.int64)
         counted = np.ascontiguousarray(self.object_counted[size_range]).view(np.uint8)
-        tally_objects(self.object_label, counted, self.object_image, image_weights, counts)
+        tally_objects(self.object_label, counted, counts)
         return counts
 
     def tally(self, threshold: int, score_cutoff: float = -math.inf) -> Tally:

@@ -56,6 +56,8 @@ class BoxGeometry(Geometry):
         return _areas(self.truth, slice(None))
 
     def detection_areas(self, rows: slice) -> Floats:
+        if self.predictions.mask_area is not None:
+            return self.predictions.mask_area[rows]  # As pycocotools sizes masks scored as boxes.
         return _areas(self.predictions, rows)
 
     def pairs(self, cells: Cells, floor: float) -> Iterator[Pairs]:

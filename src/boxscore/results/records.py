@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from boxscore.support.arrays import Floats
@@ -15,15 +15,13 @@ class Record(Mapping[str, Any]):
     """Lets a dataclass's fields be read by key too, as they are in the JSON output."""
 
     def __getitem__(self, key: str) -> Any:
-        if key not in tuple(self):
-            raise KeyError(key)
-        return getattr(self, key)
+        return vars(self)[key]
 
     def __iter__(self) -> Iterator[str]:
-        return (field.name for field in fields(self))  # type: ignore[arg-type]
+        return iter(vars(self))
 
     def __len__(self) -> int:
-        return len(fields(self))  # type: ignore[arg-type]
+        return len(vars(self))
 
 
 @dataclass(frozen=True)

@@ -193,6 +193,11 @@ class Result:
 
         return as_text(result_view(self))
 
+    def _repr_html_(self) -> str:
+        from boxscore.presentation.notebook import result_html
+
+        return result_html(self)
+
     @cached_property
     def _class_positions(self) -> dict[Id, int]:
         keys = self.class_catalog.ids.tolist(), self.class_names

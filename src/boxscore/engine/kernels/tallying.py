@@ -6,14 +6,12 @@ from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Doubles, 
 from cython.cimports.libc.stdint import int32_t, int64_t, uint64_t
 
 
-def tally_objects(label: Ints, counted: Bytes, image: Ints, image_weights, counts: int64_t[::1]):
-    """Add each counted object to its class, as often as its image's weight if there are weights."""
-    weights: Ints = image_weights
-    weighted: bint = image_weights is not None
+def tally_objects(label: Ints, counted: Bytes, counts: int64_t[::1]):
+    """Add each counted object to its class."""
     row: Py_ssize_t
     with nogil:
         for row in range(label.shape[0]):
-            counts[label[row]] += counted[row] * (weights[image[row]] if weighted else 1)
+            counts[label[row]] += counted[row]
 
 
 def tally_outcomes(
