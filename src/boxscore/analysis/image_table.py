@@ -11,13 +11,13 @@ import numpy as np
 from boxscore.alignment.images import find_images
 from boxscore.support.arrays import Indices
 from boxscore.support.errors import InputError, show, show_some
-from boxscore.tables import Encoded, Images, Origin
+from boxscore.tables import Images, Origin
 from boxscore.tables.ids import encode, plain_id
 
 # A column's name, or a mapping from each image's id or name to its value.
 ImageValues: TypeAlias = str | Mapping[Any, Any]
 
-IMAGE_FIELDS = ("image_id", "image", "image_name", "name")
+IMAGE_FIELDS = ("image_id", "image_name", "image", "name")
 
 
 class Groups(NamedTuple):
@@ -80,13 +80,14 @@ def _read_column(image_table: Any, name: str) -> tuple[Any, list[Any], Origin]:
     if not (isinstance(image_table, str | os.PathLike) or is_frame(image_table)):
         raise InputError(f"The image table must be a path or a frame, not {show(image_table)}.")
     sheet = open_sheet(image_table, "the image table")
-    wanted = sheet.require(name)
-    fields = list(map(field_of, sheet.names))
-    key = next((fields.index(field) for field in IMAGE_FIELDS if field in fields), 0)
-    cells = sheet.fetch(wanted)
-    if isinstance(cells, Encoded):
-        cells = [cells.values[code] for code in cells.codes.tolist()]
-    return sheet.ids(key), list(cells), sheet.origin
+    cells, fields = sheet.cells(sheet.require(name)), list(map(field_of, sheet.names))
+    for field in IMAGE_FIELDS:
+        if field in fields:
+            return sheet.ids(fields.index(field)), cells, sheet.origin
+    raise InputError(
+        f"{sheet.origin.name} needs a column called image_id, file_name or image, "
+        f"but has {show_some(sheet.names, most=20)}."
+    )
 
 
 def _text(cell: Any) -> str | None:

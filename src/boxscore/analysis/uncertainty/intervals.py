@@ -96,12 +96,22 @@ def interval(
 
 
 def _bounds(observed: Floats, spread: Spread, confidence: float) -> tuple[Floats, Floats]:
+    """AP from few objects tends to be too high, and a mean over classes does not cancel that.
+    So the interval covers the figure both as it is, and less the bias that resampling shows."""
+    lows, highs = zip(
+        *(_wilson(value, spread, confidence) for value in (observed, observed - spread.bias)),
+        strict=True,
+    )
+    return np.minimum(*lows), np.maximum(*highs)
+
+
+def _wilson(figures: Floats, spread: Spread, confidence: float) -> tuple[Floats, Floats]:
     """Wilson's interval, for the number of trials that would give the same standard error.
 
     It stays within 0 to 1. A figure that no resample moves, such as a perfect score on five images,
     is not certain for all that: there, each group counts as one trial.
     """
-    value = np.clip(observed, 0, 1)
+    value = np.clip(figures, 0, 1)
     variance = value * (1 - value)
     with np.errstate(invalid="ignore", divide="ignore"):
         moved = np.minimum(spread.error, variance) > ROUNDING_ERROR
@@ -109,4 +119,4 @@ def _bounds(observed: Floats, spread: Spread, confidence: float) -> tuple[Floats
         reach = spread.multipliers(1 - confidence) ** 2 / trials
     centre = (value + reach / 2) / (1 + reach)
     margin = np.sqrt(reach * variance + reach**2 / 4) / (1 + reach)
-    return np.clip(centre - margin, 0, observed), np.clip(centre + margin, observed, 1)
+    return np.clip(centre - margin, 0, value), np.clip(centre + margin, value, 1)
