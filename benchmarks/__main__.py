@@ -58,7 +58,7 @@ def summarise(case, runs):
     ours = runs[OURS][0]["answer"]
     return {
         name: {
-            "seconds": median(run["seconds"] for run in done),
+            "seconds": median(run["seconds"] for run in done) * case.scale.get(name, 1),
             "megabytes": median(run["megabytes"] for run in done),
             "runs": len(done),
             "agrees": None

@@ -1,7 +1,7 @@
 """What a suite is made of."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchmarks.workloads import boxes
@@ -27,12 +27,14 @@ class Case:
 
     Attributes:
         tolerance: How far a peer's figures may be from ours. None if it follows other rules.
+        scale: For a contender that does only part of the job, what its time is multiplied by.
     """
 
     name: str
     workload: Workload
     contenders: Mapping[str, Contender]
     tolerance: float | None = 1e-9
+    scale: Mapping[str, float] = field(default_factory=dict)
 
 
 def box_workload(shape):

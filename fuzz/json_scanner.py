@@ -21,6 +21,8 @@ def check(data):
         return
     text = data[1:]
     found = scanned(text, 1 + data[0] ** 2 // 16)
-    if text.count(b"[") + text.count(b"{") <= 200:  # Deeper nesting may be refused.
+    # The scanner alone may refuse deep nesting, and a bad record in a list that a later one hides.
+    stricter = text.count(b"[") + text.count(b"{") > 200 or text.count(b'"annotations"') > 1
+    if found is not None or not stricter:
         expected = parsed(text)
         assert expected is NotImplemented or found == expected, (found, expected)

@@ -143,3 +143,8 @@ def test_a_syntax_error_is_located():
     place = text.index(b"'")
     with pytest.raises(InputError, match=f"byte {place:,}: found .{3}image_id"):
         scan(text, block_size=1000, threads=2)
+
+
+def test_a_bad_record_is_refused_even_in_a_list_that_a_later_one_hides():
+    with pytest.raises(InputError, match='annotation 1: "bbox" is missing'):
+        scan(b'{"annotations": [{"image_id": 1}], "annotations": []}')
