@@ -20,24 +20,37 @@ FEWEST_RESAMPLES, MOST_RESAMPLES = 20, 1_000_000
 RESAMPLES_PER_BLOCK = 128
 
 
+class Evidence(NamedTuple):
+    """What each figure rests on.
+
+    Attributes:
+        groups: How many groups hold one of its objects.
+        effective: How many groups of equal size those are worth (Kish), and at least 2.
+    """
+
+    groups: Counts
+    effective: Counts
+
+
 class Spread(NamedTuple):
     """How figures vary between resamples: one entry for mAP, then one per class with objects.
 
     Attributes:
         error: The standard error. NaN where fewer than two groups hold an object.
         bias: The resamples' mean, less the figure itself.
-        groups: How many groups hold an object.
+        groups, effective: As in `Evidence`.
     """
 
     error: Floats
     bias: Floats
     groups: Counts
+    effective: Counts
 
     def multipliers(self, tails: float) -> Floats:
         """How many standard errors each figure strays further than, with probability `tails`."""
-        distinct, which = np.unique(self.groups, return_inverse=True)
-        values = [critical_value(n - 1, tails) if n > 1 else np.nan for n in distinct.tolist()]
-        return np.array(values)[which]
+        distinct, which = np.unique(self.effective, return_inverse=True)
+        values = np.array([critical_value(n - 1, tails) for n in distinct.tolist()])
+        return np.where(self.groups > 1, values[which], np.nan)
 
 
 @dataclass(frozen=True)
@@ -67,7 +80,7 @@ class Bootstrap:
                 means = np.nansum(aps, axis=1) / np.isfinite(aps).sum(axis=1)
             yield np.column_stack([means, aps])
 
-    def spread(self, blocks: Iterable[Floats], observed: Floats, groups: Counts) -> Spread:
+    def spread(self, blocks: Iterable[Floats], observed: Floats, evidence: Evidence) -> Spread:
         """Sum up resampled figures, holding only one block at a time."""
         advance = begin_stage("Resampling", self.resamples)
         count, total, squares = np.zeros((3, len(observed)))
@@ -80,9 +93,9 @@ class Bootstrap:
         with np.errstate(invalid="ignore", divide="ignore"):
             bias = total / count
             variance = np.maximum(squares - total * bias, 0) / (count - 1)
-            # Resampling n groups understates a variance by (n - 1) / n.
-            error = np.sqrt(variance * np.where(groups > 1, groups / (groups - 1), np.nan))
-        return Spread(error, bias, groups)
+        # Resampling n groups understates a variance by (n - 1) / n.
+        error = np.sqrt(variance * evidence.effective / (evidence.effective - 1))
+        return Spread(np.where(evidence.groups > 1, error, np.nan), bias, *evidence)
 
 
 def observed_figures(result: Result) -> Floats:
@@ -90,11 +103,18 @@ def observed_figures(result: Result) -> Floats:
     return np.append(result.metrics["mAP"], result.class_ap()[result.totals[0].classes])
 
 
-def groups_with_objects(result: Result, groups: Groups) -> Counts:
-    """How many groups hold an object at all, then one of each class with objects."""
-    table = result.matches
+def evidence_for(result: Result, groups: Groups) -> Evidence:
+    """How the objects behind each of `observed_figures` are spread over the groups."""
+    table, totals = result.matches, result.totals[0]
     counted = table.object_counted[0]
-    group = groups.of_image[table.object_image[counted]].astype(np.int64)
-    cells = np.unique(group * table.classes + table.object_label[counted])
-    per_class = np.bincount(cells % max(table.classes, 1), minlength=table.classes)
-    return np.append(len(np.unique(group)), per_class[result.totals[0].classes])
+    slot = totals.classes.searchsorted(table.object_label[counted])
+    cells = slot.astype(np.int64) * groups.count + groups.of_image[table.object_image[counted]]
+    cells, objects = np.unique(cells, return_counts=True)
+    slot, group = np.divmod(cells, groups.count)
+    share = objects / totals.objects[slot]
+    share_of_map = np.bincount(group, share) / max(len(totals.classes), 1)
+    squares = np.append((share_of_map**2).sum(), np.bincount(slot, share**2))
+    return Evidence(
+        np.append(np.count_nonzero(share_of_map), np.bincount(slot)),
+        np.maximum(np.rint(1 / np.where(squares > 0, squares, 1)), 2).astype(np.int64),
+    )

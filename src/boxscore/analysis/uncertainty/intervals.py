@@ -13,7 +13,7 @@ from boxscore.analysis.image_table import ImageValues, image_groups
 from boxscore.analysis.uncertainty.bootstrap import (
     Bootstrap,
     Spread,
-    groups_with_objects,
+    evidence_for,
     observed_figures,
 )
 from boxscore.results import Result
@@ -76,7 +76,7 @@ def interval(
     groups = image_groups(result.image_catalog, group_by, image_table)
     observed = observed_figures(result)
     spread = bootstrap.spread(
-        bootstrap.figures(result, groups), observed, groups_with_objects(result, groups)
+        bootstrap.figures(result, groups), observed, evidence_for(result, groups)
     )
     columns = observed, *_bounds(observed, spread, confidence), spread.error, spread.groups
     overall, *per_class = (
