@@ -91,7 +91,7 @@ def assert_agrees_with_tidecv(truth, found):
     theirs = by_tidecv(truth, found)
     exact_grid = boxscore.protocols.Integral("hundredths", tuple(i / 100 for i in range(101)))
     rules = replace(boxscore.PROTOCOLS["coco"], integral=exact_grid, last_object_wins=False)
-    ours = errors.error_breakdown(score(truth, found, protocol=rules))
+    ours = errors.error_breakdown(score(truth, found, protocol=rules, max_detections=None))
     assert ours.mAP == pytest.approx(theirs.ap / 100, abs=1e-12)
     counts = theirs.count_errors()
     for kind, cost in theirs.fix_main_errors().items():
