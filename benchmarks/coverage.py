@@ -66,7 +66,7 @@ def simulate(design, grouped, *, trials, resamples, seed=0, population_images=PO
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.coverage", description=__doc__)
     parser.add_argument("--trials", type=int, default=2000)
-    parser.add_argument("--resamples", type=int, default=250)
+    parser.add_argument("--resamples", type=int, default=128)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="a pattern for the scenarios to run")
     settings = vars(parser.parse_args())

@@ -63,7 +63,8 @@ def missed_objects(result: Result, threshold: int, score_cutoff: float) -> Flags
     """Per object, whether it had to be found and no hit that reaches the cut-off found it."""
     table = result.matches
     missed = table.misses(threshold)
-    if (too_faint := table.hits(threshold) & (table.score < score_cutoff)).any():
+    too_faint = table.score < score_cutoff
+    if too_faint.any() and (too_faint := too_faint & table.hits(threshold)).any():
         missed[matched_objects(result, threshold).object[too_faint]] = True
     return missed
 

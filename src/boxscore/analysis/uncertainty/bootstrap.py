@@ -38,18 +38,19 @@ class Spread(NamedTuple):
     Attributes:
         error: The standard error. NaN where fewer than two groups hold an object.
         bias: The resamples' mean, less the figure itself.
-        groups, effective: As in `Evidence`.
+        groups: How many groups hold one of the figure's objects.
+        degrees: Of freedom in `error`, which few groups and few resamples both lower.
     """
 
     error: Floats
     bias: Floats
     groups: Counts
-    effective: Counts
+    degrees: Counts
 
     def multipliers(self, tails: float) -> Floats:
         """How many standard errors each figure strays further than, with probability `tails`."""
-        distinct, which = np.unique(self.effective, return_inverse=True)
-        values = np.array([critical_value(n - 1, tails) for n in distinct.tolist()])
+        distinct, which = np.unique(self.degrees, return_inverse=True)
+        values = np.array([critical_value(n, tails) for n in distinct.tolist()])
         return np.where(self.groups > 1, values[which], np.nan)
 
 
@@ -95,7 +96,9 @@ class Bootstrap:
             variance = np.maximum(squares - total * bias, 0) / (count - 1)
         # Resampling n groups understates a variance by (n - 1) / n.
         error = np.sqrt(variance * evidence.effective / (evidence.effective - 1))
-        return Spread(np.where(evidence.groups > 1, error, np.nan), bias, *evidence)
+        error[evidence.groups < 2] = np.nan
+        degrees = np.ceil(1 / (1 / (evidence.effective - 1) + 1 / (self.resamples - 1)))
+        return Spread(error, bias, evidence.groups, degrees.astype(np.int64))
 
 
 def observed_figures(result: Result) -> Floats:

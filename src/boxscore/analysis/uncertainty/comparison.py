@@ -159,14 +159,14 @@ def _differences(
     tests = max(int((spread.groups > 1).sum()), 1)
     tails = (1 - confidence) / tests
     margins = spread.multipliers(tails) * spread.error
-    columns = *observed[:, family], margins, spread.error, spread.groups, spread.effective
-    for a, b, margin, error, groups, effective in zip(*(c.tolist() for c in columns), strict=True):
+    columns = *observed[:, family], margins, spread.error, spread.groups, spread.degrees
+    for a, b, margin, error, groups, degrees in zip(*(c.tolist() for c in columns), strict=True):
         # Even if all n groups favour one model, a coin does as much with this chance.
         least_p = 2.0 ** (1 - groups)
         p_value = math.nan
         if not math.isnan(error):
             t = max(abs(b - a) - ROUNDING_ERROR, 0) / max(error, ROUNDING_ERROR**2)
-            p_value = min(tests * max(tail_probability(effective - 1, t), least_p), 1.0)
+            p_value = min(tests * max(tail_probability(degrees, t), least_p), 1.0)
         testable = least_p < tails and not math.isnan(error)
         low, high = np.clip([b - a - margin, b - a + margin], -1, 1).tolist()
         significant = testable and abs(b - a) > margin + ROUNDING_ERROR
