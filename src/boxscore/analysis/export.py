@@ -166,7 +166,8 @@ def _detection_columns(result: Result) -> dict[str, Array]:
         return columns
     errors, found = sort_errors(result, threshold), matched_objects(result, threshold)
     kinds = np.array([None if kind is Kind.NO_ERROR else kind.name.lower() for kind in Kind])
-    target, overlap = (np.where(is_hit, *both) for both in zip(found, errors.aimed_at, strict=True))
+    target = np.where(is_hit, found.object, errors.aimed_at.object)
+    overlap = np.where(is_hit, found.overlap, errors.aimed_at.overlap)
     # The last entry serves the detections that have no object.
     object_class = np.append(_texts(result.class_names)[table.object_label], np.array([None]))
     boxes = convert(result.dataset.predictions.boxes, result.dataset.predictions.layout, "xywh")

@@ -24,12 +24,14 @@ class Groups(NamedTuple):
     """Each image's group, numbered from 0 in order of first image."""
 
     of_image: Indices
-    count: int
+    total: int
 
 
 def image_groups(images: Images, by: ImageValues | None, image_table: Any) -> Groups:
     """The units that are independent of each other. Without `by`, each image is one."""
     if by is None:
+        if image_table is not None:
+            raise InputError("Say which column of the image table has the groups, with --group-by.")
         return Groups(np.arange(len(images), dtype=np.int32), len(images))
     values = image_values(images, by, image_table)
     if None in values:

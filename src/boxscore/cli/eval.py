@@ -71,8 +71,10 @@ def command(
             from boxscore.analysis.slicing import slices
 
             table = resampling.get("image_table")
+            if "group_by" not in resampling:
+                resampling.pop("image_table", None)  # It was given for the slices alone.
             answers["slices"] = [slices(result, by, image_table=table) for by in slice_by]
-        if interval or resampling.keys() - {"image_table"}:
+        if interval or resampling:
             from boxscore.analysis import uncertainty
 
             answers["intervals"] = uncertainty.interval(result, **resampling)

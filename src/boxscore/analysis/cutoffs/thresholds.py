@@ -116,7 +116,7 @@ def choose_thresholds(
     )
     table, threshold = result.matches, result.threshold_index(iou)
     groups = image_groups(result.image_catalog, group_by, image_table)
-    folds = max(min(whole_number("folds", folds, 2, MOST_FOLDS), groups.count), 1)
+    folds = max(min(whole_number("folds", folds, 2, MOST_FOLDS), groups.total), 1)
     fold = _deal(groups, folds, whole_number("seed", seed, 0))
     part = table.label * folds + fold[table.image]
     object_part = table.object_label * folds + fold[table.object_image]
@@ -168,7 +168,7 @@ def operating_cutoff(result: Result, threshold: int, given: float | None = None)
 
 def _deal(groups: Groups, folds: int, seed: int) -> Indices:
     """Each image's fold."""
-    shuffled = np.random.default_rng(seed).permutation(groups.count)
+    shuffled = np.random.default_rng(seed).permutation(groups.total)
     return (shuffled % folds).astype(np.int32)[groups.of_image]
 
 

@@ -72,9 +72,9 @@ class Bootstrap:
         generator = np.random.default_rng(self.seed)
         resampler = Resampler(result.matches, result.ranking)
         for start in range(0, self.resamples, RESAMPLES_PER_BLOCK):
-            shape = min(RESAMPLES_PER_BLOCK, self.resamples - start), groups.count
-            drawn = generator.integers(max(groups.count, 1), size=shape)
-            drawn += np.arange(len(drawn))[:, None] * groups.count
+            shape = min(RESAMPLES_PER_BLOCK, self.resamples - start), groups.total
+            drawn = generator.integers(max(groups.total, 1), size=shape)
+            drawn += np.arange(len(drawn))[:, None] * groups.total
             times = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(shape)
             aps = resampler.aps(times.astype(np.int32).take(groups.of_image, axis=1))
             with np.errstate(invalid="ignore"):
@@ -111,9 +111,9 @@ def evidence_for(result: Result, groups: Groups) -> Evidence:
     table, totals = result.matches, result.totals[0]
     counted = table.object_counted[0]
     slot = totals.classes.searchsorted(table.object_label[counted])
-    cells = slot.astype(np.int64) * groups.count + groups.of_image[table.object_image[counted]]
+    cells = slot.astype(np.int64) * groups.total + groups.of_image[table.object_image[counted]]
     cells, objects = np.unique(cells, return_counts=True)
-    slot, group = np.divmod(cells, groups.count)
+    slot, group = np.divmod(cells, groups.total)
     share = objects / totals.objects[slot]
     share_of_map = np.bincount(group, share) / max(len(totals.classes), 1)
     squares = np.append((share_of_map**2).sum(), np.bincount(slot, share**2))

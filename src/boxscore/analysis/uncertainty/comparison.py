@@ -117,7 +117,7 @@ def compare(
     bootstrap, top = Bootstrap(resamples, confidence, seed), whole_number("top", top, 0)
     pairing = pair(a, b)
     groups = image_groups(pairing.images, group_by, image_table)
-    groups_a, groups_b = (Groups(groups.of_image[own], groups.count) for own in pairing[1:])
+    groups_a, groups_b = (Groups(groups.of_image[own], groups.total) for own in pairing[1:])
     observed = np.array([observed_figures(a), observed_figures(b)])
     with using_threads(a.options.get("threads")):
         paired = zip(bootstrap.figures(a, groups_a), bootstrap.figures(b, groups_b), strict=True)
@@ -144,7 +144,7 @@ def compare(
         confidence=confidence,
         resamples=resamples,
         seed=seed,
-        groups=groups.count,
+        groups=groups.total,
         grouped=group_by is not None,
         protocol=a.protocol,
         settings=a.settings,

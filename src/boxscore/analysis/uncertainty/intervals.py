@@ -90,7 +90,7 @@ def interval(
         confidence,
         resamples,
         seed,
-        groups.count,
+        groups.total,
         grouped=group_by is not None,
     )
 
