@@ -4,18 +4,18 @@ The peers' error types and confusion matrices follow slightly different rules, s
 not compared here. The tests compare TIDE with tidecv.
 """
 
+import json
 import math
 
 from benchmarks.case import OURS, Case, Workload, box_workload
 
 RESAMPLES, PEER_RESAMPLES = 1000, 50
+SCALED_HOTCOCO = f"hotcoco (scaled up from {PEER_RESAMPLES})"
 COCO = box_workload("coco")
 
 
 def write_two_models(folder, seed):
     """The second model is the first without every tenth detection."""
-    import json
-
     COCO.write(folder, seed)
     records = json.loads((folder / "dt.json").read_text())
     del records[::10]
@@ -104,10 +104,8 @@ CASES = [
     Case(
         f"coco, {RESAMPLES:,} paired resamples",
         Workload("coco-two-models", write_two_models),
-        {
-            OURS: our_comparison,
-            f"hotcoco ({PEER_RESAMPLES} only: times {RESAMPLES // PEER_RESAMPLES})": hotcoco_comparison,
-        },
+        {OURS: our_comparison, SCALED_HOTCOCO: hotcoco_comparison},
+        scale={SCALED_HOTCOCO: RESAMPLES / PEER_RESAMPLES},
     ),
     Case(
         "coco, TIDE",
