@@ -49,7 +49,7 @@ def _read(source: Source) -> Export:
 
 
 def _add_tracks(export: Export, root: Element) -> None:
-    """Frames are named as CVAT names them when it exports them. Those with no shape are unlisted."""
+    """Frames get the names that CVAT exports them under. Those with no shape are unlisted."""
     frames: dict[int, list[tuple[Element, Element]]] = {}
     if len({track.get("task_id") for track in root.iterfind("track")}) > 1:
         raise InputError(f"{export.name} holds several videos. Export each task by itself.")

@@ -1,21 +1,10 @@
-"""JSON documents, and their parts with checked types."""
+"""The parts of a parsed JSON document, with their types checked."""
 
 from __future__ import annotations
 
-import json
 from typing import Any
 
-from boxscore.formats.source import decode
 from boxscore.support.errors import InputError, show
-
-
-def parse_json(data: bytes, name: str) -> Any:
-    """A whole document."""
-    text = decode(data, name)
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{name} is not valid JSON: {error}.") from None
 
 
 def records(value: Any, what: str, place: str) -> list[dict[str, Any]]:

@@ -10,9 +10,10 @@ import numpy as np
 
 from boxscore.formats.labelling import figures
 from boxscore.formats.labelling.brush import decode_brush
-from boxscore.formats.labelling.documents import label_text, parse_json, records
+from boxscore.formats.labelling.documents import label_text, records
 from boxscore.formats.labelling.figures import Drawn, Figure, numbers
 from boxscore.formats.labelling.objects import Export
+from boxscore.formats.settings import parse_json
 from boxscore.formats.source import Source, head_text
 from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError, show, show_some
@@ -70,7 +71,7 @@ def _read(source: Source, side: str, options: Options) -> Export:
             places.setdefault(image, place)
     export = Export(source.name, normalised=True)
     for image, found in attempts.items():
-        chosen = _chosen(found, places[image], options.get("annotator"))  # type: ignore[arg-type]
+        chosen = _chosen(found, places[image], options.get("annotator"))
         _add_regions(export, image, chosen, places[image])
     return export
 

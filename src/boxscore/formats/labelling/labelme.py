@@ -11,20 +11,22 @@ from typing import Any
 
 import numpy as np
 
+from boxscore.formats.folder import read_files
 from boxscore.formats.labelling import figures
-from boxscore.formats.labelling.documents import label_text, parse_json, records
+from boxscore.formats.labelling.documents import label_text, records
 from boxscore.formats.labelling.figures import Drawn, Figure, is_true, numbers
 from boxscore.formats.labelling.objects import Export
+from boxscore.formats.settings import parse_json
 from boxscore.formats.source import Source, head_text, open_source
 from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError, show
 from boxscore.support.options import Options
-from boxscore.support.progress import begin_stage
 from boxscore.tables import Predictions, Truth
 
 # With sorted keys, the embedded image can fill the whole head.
 SIGNATURE = re.compile(r'"shapes"\s*:\s*\[|"image(Data|Path)"\s*:')
 FILES_TO_RECOGNISE = 3
+NOT_OBJECTS = "__ignore__", "_background_"  # LabelMe's own names for void and background.
 POINT_LISTS = {
     "polygon": "polygon",
     "oriented_rectangle": "quad",
@@ -63,15 +65,10 @@ def _has_signature(head: bytes) -> bool:
 
 def _read(source: Source) -> Export:
     # LabelMe saves no file for an image on which nothing was drawn.
-    export, documents = Export(source.name, complete=not source.is_folder), {}
-    if source.is_folder:
-        advance = begin_stage(f"Reading {source.name}", len(source.files(".json")))
-        for path in source.files(".json"):
-            with open_source(path) as file:
-                documents[path] = _document(file)
-            advance(1)
-    else:
-        documents[source.name] = _document(source)
+    export = Export(source.name, complete=not source.is_folder)
+    paths = source.files(".json") if source.is_folder else [source.name]
+    contents = zip(paths, read_files(source, paths), strict=True)
+    documents = {path: _document(data, path) for path, data in contents}
     names = [_image_name(document, path) for path, document in documents.items()]
     if max(Counter(names).values(), default=0) > 1:
         # Files that were copied or renamed keep a stale "imagePath".
@@ -87,10 +84,10 @@ def _read(source: Source) -> Export:
     return export
 
 
-def _document(file: Source) -> dict[str, Any]:
-    document = parse_json(file.read(), file.name)
+def _document(data: bytes, path: str) -> dict[str, Any]:
+    document = parse_json(data, path)
     if not isinstance(document, dict) or "shapes" not in document:
-        raise InputError(f'{file.name} has no "shapes", so it is not a LabelMe file.')
+        raise InputError(f'{path} has no "shapes", so it is not a LabelMe file.')
     document.pop("imageData", None)  # It is large.
     return document
 
@@ -102,7 +99,7 @@ def _image_name(document: dict[str, Any], path: str) -> str:
 
 def _drawn(shape: dict[str, Any], image: str, place: str) -> Drawn | None:
     label = label_text(shape.get("label"), place)
-    if (figure := _figure(shape, label, place)) is None:
+    if label in NOT_OBJECTS or (figure := _figure(shape, label, place)) is None:
         return None
     flags = shape | shape["flags"] if isinstance(shape.get("flags"), dict) else shape
     return Drawn(

@@ -12,7 +12,7 @@ from boxscore.formats.labelling.figures import VISIBLE, Drawn, Figure, check_pix
 from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError, show, show_some
 from boxscore.support.options import Options
-from boxscore.tables import Classes, Images, Origin, Predictions, Truth
+from boxscore.tables import Classes, Images, Masks, Origin, Predictions, Truth
 from boxscore.tables.layouts import NORMALISED_SUFFIX
 
 COCO_KEYPOINTS = [
@@ -121,7 +121,12 @@ class Export:
             if figure.pixels is not None:
                 corner = figure.points[0] * (size if self.normalised else 1)
                 _paste(canvas, figure.pixels, *map(round, corner.tolist()))
-        return canvas
+        mask = Masks.of([canvas])
+        if polygons:
+            origin = Origin(drawn.place, unit="part")
+            outlined = Masks.of([polygons], origin).moved(size if self.normalised else 1)
+            mask = Masks.concatenate([mask, outlined.rasterised(canvas.shape, origin)]).merged()
+        return mask.segmentations()[0]
 
 
 def _figures(drawn: Drawn, kinds: Sequence[str]) -> list[Figure]:

@@ -137,7 +137,7 @@ def _read_regular(
                 column_names=list(map(str, range(len(header.names)))),
                 use_threads=thread_count() > 1,
             ),
-            arrow_csv.ParseOptions(header.delimiter),
+            arrow_csv.ParseOptions(delimiter=header.delimiter),
             arrow_csv.ConvertOptions(
                 column_types=types, include_columns=list(types), decimal_point=mark
             ),

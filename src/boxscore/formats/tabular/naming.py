@@ -175,9 +175,9 @@ class Fields:
         """Whether the table has all these columns."""
         return set(map(plain_name, names)) <= set(map(plain_name, self.names))
 
-    def used(self) -> list[int]:
-        """Every column that may be read."""
-        return sorted({position for found in self._found.values() for position in found})
+    def positions(self, fields: Sequence[str]) -> list[int]:
+        """The columns that may hold any of these fields."""
+        return sorted({position for field in fields for position in self._found.get(field, ())})
 
     def missing(self, what: str, *fields: str) -> InputError:
         """The error for a column that is needed."""

@@ -6,15 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.formats.tabular.naming import FOUR_CORNERS, BoxColumns, Fields, says_normalised
+from boxscore.formats.guessing import LARGEST_FRACTION, LayoutOption, require_layout
+from boxscore.formats.tabular.naming import (
+    COORDINATES,
+    FOUR_CORNERS,
+    BoxColumns,
+    Fields,
+    says_normalised,
+)
 from boxscore.formats.tabular.sheet import Sheet
 from boxscore.support.arrays import Array, Floats
-from boxscore.support.errors import InputError, show_some
+from boxscore.support.errors import InputError
 from boxscore.support.options import Options
 from boxscore.tables.layouts import NORMALISED_SUFFIX
 
-# Normalised boxes overshoot the image a little. Boxes in pixels are never nearly all this small.
-LARGEST_FRACTION = 1.5
+# Boxes in pixels are never nearly all fractions. Normalised ones rarely overshoot by much.
 FRACTIONS_PER_OUTLIER = 100
 SAMPLED_ROWS = 1000
 MOST_RADIANS = 6.3
@@ -26,19 +32,27 @@ SHAPE_FIELDS = {
 }
 
 
-def layout_option(side: str) -> str:
+def _layout_option(side: str) -> LayoutOption:
     """The option that names the layout of a side's boxes."""
     return "truth_boxes" if side == "truth" else "pred_boxes"
+
+
+def outline_fields(options: Options) -> list[str]:
+    """The fields that `outline_columns` may read."""
+    shapes = SHAPE_FIELDS.get(options.get("geometry", "box"), ())[:1]
+    return [*COORDINATES, *FOUR_CORNERS, "box", "corners", "angle", *shapes]
 
 
 def outline_columns(sheet: Sheet, fields: Fields, options: Options) -> dict[str, Any]:
     """`boxes`, `layout` and any shapes, as keywords for `Truth` or `Predictions`."""
     geometry, box = options.get("geometry", "box"), fields.box()
-    named: Any = options.get(layout_option(fields.side))
+    named: Any = options.get(_layout_option(fields.side))
     if all(field in fields for field in FOUR_CORNERS):
         box = None  # Here x1, y1, x2, y2 are two neighbouring corners.
-    if box is None and geometry == "box" and ("x4" in fields or "corners" in fields):
-        geometry = "oriented"  # The constructors put an upright box around the corners.
+    if box is None and geometry == "box":
+        # The constructors put an upright box around each shape.
+        kinds = (kind for kind, (field, _) in SHAPE_FIELDS.items() if field in fields)
+        geometry = "oriented" if "x4" in fields else next(kinds, geometry)
     if box and "angle" in fields and "corners" not in fields and geometry in ("box", "oriented"):
         boxes = _boxes(sheet, fields, box)
         layout = named or _layout(sheet, fields, box, boxes)
@@ -85,21 +99,14 @@ def _rectangular(sheet: Sheet, position: int, count: int | None) -> Floats:
 
 def _layout(sheet: Sheet, fields: Fields, box: BoxColumns, boxes: Floats) -> str:
     names = [sheet.names[fields[field]] for field in box.fields]
-    normalised = all(map(says_normalised, names)) or _are_fractions(boxes)
+    # What `convert` wrote says all in its names.
+    normalised = all(map(says_normalised, names)) or (not sheet.catalogs and _are_fractions(boxes))
     if fields.has_names("ImageID", "LabelName") and boxes[:SAMPLED_ROWS].max(initial=0) <= 1:
         normalised = True  # Open Images, even if every box fills its image.
-    suffix = NORMALISED_SUFFIX * normalised
     # Fractions called x, y, w, h are YOLO's centres as often as they are corners.
-    if len(boxes) and (box.form is None or (normalised and box.fields[0] == "x")):
-        option = "--" + layout_option(fields.side).replace("_", "-")
-        choices = f"xywh{suffix} (the top left corner and the size) or cxcywh{suffix} (the centre)"
-        if len(names) == 1:
-            choices = f"xyxy{suffix} (two corners), {choices}"
-        raise InputError(
-            f"{sheet.origin.name}: the names {show_some(names, most=4)} do not say how a box such "
-            f"as {boxes[0].tolist()} is laid out. Add {option} {choices}."
-        )
-    return (box.form or "xywh") + suffix
+    if len(boxes) and (box.form is None or (normalised and box.fields[:3] == ("x", "y", "w"))):
+        return require_layout(boxes, _layout_option(fields.side), sheet.origin, {})
+    return (box.form or "xywh") + NORMALISED_SUFFIX * normalised
 
 
 def _are_fractions(coordinates: Floats) -> bool:
@@ -121,7 +128,7 @@ def _shapes(sheet: Sheet, fields: Fields, geometry: str) -> dict[str, Any]:
         return {keyword: _rectangular(sheet, position, 8)}
     cells = sheet.nested(position)
     if geometry == "mask":
-        return {keyword: [_polygons_or_rle(cell) for cell in cells]}
+        return {keyword: list(map(_mask, cells))}
     numbers = _rectangular(sheet, position, None)
     # A flat list is COCO's x, y and visibility. A nested one shows its own width.
     nested = len(cells) and np.ndim(cells[0][0])
@@ -131,13 +138,15 @@ def _shapes(sheet: Sheet, fields: Fields, geometry: str) -> dict[str, Any]:
     return {keyword: numbers.reshape(len(numbers), numbers.shape[1] // width, width)}
 
 
-def _polygons_or_rle(cell: Any) -> Any:
-    """Lists of lists arrive as arrays, which the constructors would take for bitmaps."""
-    if isinstance(cell, np.ndarray) and cell.dtype.kind in "fO":
-        cell = [part.tolist() if isinstance(part, np.ndarray) else part for part in cell.tolist()]
-    if isinstance(cell, np.ndarray) and cell.max(initial=0) > 1 and len(np.unique(cell)) > 2:
-        cell = cell.tolist()
-    return [cell] if isinstance(cell, list) and cell and np.isscalar(cell[0]) else cell
+def _mask(cell: Any) -> Any:
+    """Polygons may arrive as arrays, which the constructors would take for bitmaps."""
+    if isinstance(cell, np.ndarray):
+        if cell.ndim == 2 and np.isin(cell, (0, 1, 255)).all():
+            return cell
+        cell = [np.asarray(part).tolist() for part in cell]
+    if isinstance(cell, list) and cell and np.size(cell[0]) <= 2:
+        return [np.hstack(cell).tolist()]  # One polygon, flat or as points.
+    return cell
 
 
 def _rotated(sheet: Sheet, fields: Fields, boxes: Floats, layout: str) -> Floats:

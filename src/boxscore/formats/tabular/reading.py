@@ -13,7 +13,7 @@ from boxscore.formats.tabular.sheet import Column, Sheet
 from boxscore.support.arrays import Array, Floats, Indices
 from boxscore.support.errors import InputError, show
 from boxscore.support.options import Options
-from boxscore.tables import Classes, Encoded, Images, Predictions, Truth
+from boxscore.tables import Classes, Encoded, Images, Masks, Predictions, Truth
 from boxscore.tables.catalogs import Catalog
 from boxscore.tables.ids import encode, id_array
 
@@ -30,6 +30,8 @@ def truth_of(sheet: Sheet, options: Options) -> Truth:
     return Truth(
         area=sheet.numbers(fields["area"]) if "area" in fields else None,
         verified=sheet.catalogs.get("verified"),
+        origin=sheet.origin,
+        copy=False,
         **columns | flags | outline_columns(sheet, fields, options),
     )
 
@@ -40,20 +42,27 @@ def predictions_of(sheet: Sheet, options: Options) -> Predictions:
     if "prediction_string" in fields:
         return predictions_of(_unpacked(sheet, fields), {**options, "columns": {}})
     sheet, columns = identify(sheet, fields)
-    return Predictions(**columns | detection_columns(sheet, fields, options))
+    return detections(sheet, fields, options, columns)
 
 
-def detection_columns(sheet: Sheet, fields: Fields, options: Options) -> dict[str, Any]:
-    """The scores and the outlines, as keywords for `Predictions`."""
+def detections(sheet: Sheet, fields: Fields, options: Options, ids: dict[str, Any]) -> Predictions:
+    """Add scores and outlines to `ids`, the keywords that say each row's image and class."""
     if "score" not in fields:
         raise fields.missing("for the score, which every detection needs", "score")
-    scores = sheet.numbers(fields["score"]).astype(np.float64)
+    scores = sheet.numbers(fields["score"]).astype(np.float64)  # A frame keeps its own.
     if fields.has_names("Confidence", "IsGroupOf") and len(scores) and not (scores < 1).any():
         raise InputError(
             f"{sheet.origin.name} is Open Images ground truth, whose Confidence is no score. "
             "Truth comes first, then predictions."
         )
-    return {"scores": scores} | outline_columns(sheet, fields, options)
+    outlines = outline_columns(sheet, fields, options)
+    table = Predictions(scores=scores, origin=sheet.origin, copy=False, **ids | outlines)
+    if "boxes" not in outlines and isinstance(table.shapes, Masks):
+        # As in COCO results, masks that come without boxes are sized by their own area.
+        return (
+            table if table.shapes.is_polygon.any() else table.replace(mask_area=table.shapes.areas)
+        )
+    return table
 
 
 def identify(sheet: Sheet, fields: Fields) -> tuple[Sheet, dict[str, Any]]:
@@ -85,8 +94,6 @@ def identify(sheet: Sheet, fields: Fields) -> tuple[Sheet, dict[str, Any]]:
         "labels": Encoded(label, _as_stored(classes.ids, sheet.catalogs.get("classes"))),
         "images": sheet.catalogs.get("images", images),
         "classes": sheet.catalogs.get("classes", Classes(classes.ids, classes.names)),
-        "origin": sheet.origin,
-        "copy": False,
     }
 
 
@@ -118,7 +125,7 @@ def _as_stored(ids: Array, stored: Catalog | None) -> Array:
 
 
 def _image_sizes(sheet: Sheet, fields: Fields, image: Indices, images: int) -> Floats | None:
-    """Plain "width" and "height" are the image's, as in Roboflow's CSV, unless they are the box's."""
+    """Plain "width" and "height" are the image's, as in Roboflow's CSV, unless they fit the box."""
     box, sides = fields.box(), ("image_width", "image_height")
     explicit = all(side in fields for side in sides)
     if not explicit:

@@ -36,6 +36,7 @@ class Sheet:
         fetch: Gives the column at a position.
         decimal_mark: In a text file, "." or ",". None where the source has typed columns.
         catalogs: The images, classes and verified labels that `convert` stored beside the rows.
+        rows: The source's rows that `take` has kept. None: all of them.
     """
 
     names: Sequence[str]
@@ -43,6 +44,7 @@ class Sheet:
     origin: Origin
     decimal_mark: str | None = None
     catalogs: Mapping[str, Any] = field(default_factory=dict)
+    rows: Array | None = None
 
     def require(self, name: str) -> int:
         """The position of a column, whatever its case and punctuation."""
@@ -64,9 +66,9 @@ class Sheet:
                 return _compacted(column.codes[rows], column.values)
             return column[rows] if isinstance(column, np.ndarray) else [column[i] for i in rows]
 
-        return replace(
-            self, fetch=fetch, origin=Origin(self.origin.name, _Moved(self.origin, rows))
-        )
+        origin = Origin(self.origin.name, _Moved(self.origin, rows))
+        kept = rows if self.rows is None else self.rows[rows]
+        return replace(self, fetch=fetch, origin=origin, rows=kept)
 
     def blanks(self, position: int) -> Flags:
         """Per row, whether the cell is empty."""
