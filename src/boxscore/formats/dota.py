@@ -46,7 +46,7 @@ def recognises(source: Source) -> bool:
     with _labels(source) as labels:
         return any(
             list(map(is_number, fields[: COORDINATES + 1])) == [True] * COORDINATES + [False]
-            for fields in sample_fields(labels, label_files(labels))
+            for fields in sample_fields(labels, labels.files(".txt"))
         )
 
 

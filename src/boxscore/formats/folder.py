@@ -5,15 +5,21 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from boxscore.formats.source import MOST_WHOLE_BYTES, Source, list_files, too_large
 from boxscore.support.errors import InputError, show
 from boxscore.support.progress import begin_stage
 
-# Enough to make a library call's overhead vanish, and little enough to stay in the CPU's cache.
-BATCH_BYTES = 1 << 20
 FIRST_READ_BYTES = 1 << 16
 SAMPLE_FILES = 8
+
+
+class Batch(NamedTuple):
+    """Some files, and their bytes."""
+
+    paths: list[str]
+    contents: list[bytes]
 
 
 def subfolder(folder: Path, *names: str) -> Path | None:
@@ -70,18 +76,17 @@ def read_files(source: Source, paths: Sequence[str]) -> Iterator[bytes]:
         advance(1)
 
 
-def read_batches(source: Source, paths: Sequence[str]) -> Iterator[tuple[list[str], list[bytes]]]:
-    """The same in runs of paths and contents, each for a library to parse in one call."""
-    batch: tuple[list[str], list[bytes]] = [], []
-    size = 0
+def read_batches(source: Source, paths: Sequence[str], batch_bytes: int) -> list[Batch]:
+    """The same in runs of about `batch_bytes`, each for a library to parse in one call."""
+    batches, size = [Batch([], [])], 0
     for path, data in zip(paths, read_files(source, paths), strict=True):
-        if size > BATCH_BYTES:
-            yield batch
-            batch, size = ([], []), 0
-        batch[0].append(path)
-        batch[1].append(data)
+        if size > batch_bytes:
+            batches.append(Batch([], []))
+            size = 0
+        batches[-1].paths.append(path)
+        batches[-1].contents.append(data)
         size += len(data)
-    yield batch
+    return batches
 
 
 def heads(source: Source, paths: Sequence[str]) -> Iterator[bytes]:

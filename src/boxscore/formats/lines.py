@@ -13,16 +13,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boxscore.formats.folder import heads, read_batches
+from boxscore.formats.folder import Batch, heads, read_batches
+from boxscore.formats.regular import is_for_arrow, parse_regular
 from boxscore.formats.source import Source, decode, head_text
 from boxscore.support.arrays import Array, Floats, Indices
 from boxscore.support.errors import InputError, show
+from boxscore.support.threads import parallel_map
 from boxscore.tables import Encoded, Origin
 from boxscore.tables.ids import encode
 
 NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.I | re.ASCII)
 DECIMAL_COMMA = re.compile(r"\s[-+]?\d+,\d+(e[-+]?\d+)?(\s|$)", re.I)
 SAMPLE_LINES = 20
+# Enough to make a library call's overhead vanish, and little enough to stay in the CPU's cache.
+BATCH_BYTES = 1 << 19
+# What `split_fields` treats specially.
+LOOSE_MARKS = (b'"', b"#", b",", b";", b"\0")
 
 
 class Grammar(NamedTuple):
@@ -76,7 +82,7 @@ class Lines:
         return len(self.file)
 
 
-class _Batch(NamedTuple):
+class _Parsed(NamedTuple):
     lines: Sequence[Sequence[int]]
     words: Encoded
     numbers: Floats
@@ -85,10 +91,13 @@ class _Batch(NamedTuple):
 
 def read_lines(source: Source, paths: Sequence[str], grammar: Grammar) -> Lines:
     """Read files that were found through `source`."""
-    batches = [
-        _parse_regular(contents, grammar) or _parse_loosely(names, contents, grammar)
-        for names, contents in read_batches(source, paths)
-    ]
+    texts = read_batches(source, paths, BATCH_BYTES)
+    use_arrow = is_for_arrow(sum(len(data) for batch in texts for data in batch.contents))
+    batches = parallel_map(
+        lambda batch: _parse_at_once(batch, grammar, use_arrow) or _parse_by_line(batch, grammar),
+        texts,
+    )
+    del texts
     lines = [numbers for batch in batches for numbers in batch.lines]
     sizes = list(map(len, lines))
     origin = Origin(source.name, Places(paths, [0, *accumulate(sizes)], lines))
@@ -107,11 +116,11 @@ def read_lines(source: Source, paths: Sequence[str], grammar: Grammar) -> Lines:
 
 
 def sample_fields(source: Source, paths: Sequence[str]) -> list[list[str]]:
-    """The fields of a few records, to recognise a format by."""
+    """The fields of a few lines that have enough numbers for a box, to recognise a format by."""
     sample = []
     for head in heads(source, paths):
         lines = head_text(head).splitlines()[:SAMPLE_LINES]
-        sample += [fields for fields in map(split_fields, lines) if _has_number(fields)]
+        sample += [fields for fields in map(split_fields, lines) if _numbers_in(fields) >= 4]
     return sample
 
 
@@ -136,40 +145,37 @@ def split_fields(line: str) -> list[str]:
     return line.split()
 
 
-def _has_number(fields: list[str]) -> bool:
-    return any(map(is_number, fields))
+def _numbers_in(fields: list[str]) -> int:
+    return sum(map(is_number, fields))
 
 
-def _parse_regular(contents: list[bytes], grammar: Grammar) -> _Batch | None:
-    """What programs write: lines of one length, with nothing between them. None for the rest."""
-    contents = [data.removeprefix(BOM_UTF8).rstrip() for data in contents]
+def _parse_at_once(batch: Batch, grammar: Grammar, use_arrow: bool) -> _Parsed | None:
+    """Lines of one length, with nothing between them. None for anything else."""
+    contents = [data.removeprefix(BOM_UTF8).rstrip() for data in batch.contents]
     text = b"\n".join(filter(None, contents))
-    if grammar.arrange or not text or b'"' in text or b"#" in text or b"," in text:
+    width = grammar.width or len(io.BytesIO(text).readline().split()) - 1
+    if grammar.arrange or not text or width < 1 or any(mark in text for mark in LOOSE_MARKS):
         return None
-    width = grammar.width or len(text.partition(b"\n")[0].split()) - 1
-    columns = [("word", object), ("numbers", np.float64, (max(width, 1),))]
-    try:
-        table = np.loadtxt(io.BytesIO(text), columns, comments=None, encoding="utf-8", ndmin=1)
-    except ValueError:
+    parsed = parse_regular(text, width, use_arrow)
+    breaks = np.flatnonzero(np.frombuffer(text + b"\n", np.uint8) == ord("\n"))
+    if parsed is None or len(breaks) != len(parsed.numbers):
         return None
-    lines = [range(1, data.count(b"\n") + 2 if data else 1) for data in contents]
-    if sum(map(len, lines)) != len(table):
-        return None
-    words = Encoded(*encode(table["word"].tolist(), "word", Origin("")))
-    return _Batch(lines, words, table["numbers"], np.full(len(table), width, np.int32))
+    ends = np.cumsum([len(data) + bool(data) for data in contents])
+    lines = [range(1, 1 + count) for count in np.diff(np.searchsorted(breaks, ends), prepend=0)]
+    return _Parsed(lines, *parsed, np.full(len(parsed.numbers), width, np.int32))
 
 
-def _parse_loosely(paths: list[str], contents: list[bytes], grammar: Grammar) -> _Batch:
-    """Line by line: blank lines, titles, other separators, spaces in names, and mistakes."""
+def _parse_by_line(batch: Batch, grammar: Grammar) -> _Parsed:
+    """Blank lines, titles, other separators, spaces in names, polygons, and mistakes."""
     lines: list[list[int]] = []
     words, rows = [], []
-    for path, data in zip(paths, contents, strict=True):
+    for path, data in zip(*batch, strict=True):
         lines.append([])
         for number, word, values in _records(path, decode(data, path), grammar):
             lines[-1].append(number)
             words.append(word)
             rows.append(values)
-    return _Batch(
+    return _Parsed(
         lines,
         Encoded(*encode(words, "word", Origin(""))),
         np.fromiter(chain.from_iterable(rows), np.float64),
@@ -198,7 +204,7 @@ def _records(path: str, text: str, grammar: Grammar) -> Iterator[tuple[int, str,
             continue
         found = f"expected {grammar.expected}, but found {show(line.strip())}."
         title = title or InputError(f"{path}, line {number}: {found} Correct or remove it.")
-        if started or _has_number(fields):
+        if started or _numbers_in(fields):
             break
     if title:
         raise title

@@ -16,7 +16,8 @@ from boxscore.tables import Classes, Encoded
 
 def class_files(source: Source, pattern: re.Pattern[str]) -> list[str]:
     """The text files whose stems fit `pattern`."""
-    return [path for path in source.files(".txt") if pattern.fullmatch(file_stem(path))]
+    paths = source.files(".txt")
+    return [path for path in paths if pattern.fullmatch(file_stem(path))]
 
 
 def read_class_files(

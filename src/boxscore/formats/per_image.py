@@ -8,7 +8,7 @@ from typing import Any
 
 from boxscore.formats.filenames import WHOLE_NUMBER
 from boxscore.formats.folder import file_stem, image_ids
-from boxscore.formats.lines import Lines, is_number, sample_fields
+from boxscore.formats.lines import Lines, sample_fields
 from boxscore.formats.source import Source
 from boxscore.tables import Encoded, Images
 
@@ -24,7 +24,7 @@ def label_files(source: Source, paths: Sequence[str] | None = None) -> list[str]
     `test.txt` can be either, so content decides.
     """
     paths = source.files(".txt") if paths is None else paths
-    return [p for p in paths if not COMPANION.fullmatch(file_stem(p)) or has_records(source, [p])]
+    return [p for p in paths if not COMPANION.fullmatch(file_stem(p)) or sample_fields(source, [p])]
 
 
 def shared_columns(lines: Lines, paths: Sequence[str]) -> dict[str, Any]:
@@ -40,8 +40,3 @@ def shared_columns(lines: Lines, paths: Sequence[str]) -> dict[str, Any]:
         "origin": lines.origin,
         "copy": False,
     }
-
-
-def has_records(source: Source, paths: Sequence[str]) -> bool:
-    """Whether the first of these files have a line with enough numbers for a box."""
-    return any(sum(map(is_number, fields)) >= 4 for fields in sample_fields(source, paths))

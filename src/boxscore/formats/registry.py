@@ -84,11 +84,8 @@ def _recognise(source: Source, side: Side) -> str:
     for name, module in FORMATS.items():
         if import_module(module).recognises(source):
             return name
-    if (
-        source.is_folder
-        and side == "predictions"
-        and not source.files("") + subfolders(source.path)
-    ):
+    is_empty = source.is_folder and not source.by_suffix and not subfolders(source.path)
+    if is_empty and side == "predictions":
         fix = ["--pred-format", "yolo"]
         raise InputError(
             f"{source.name} is empty, so nothing was loaded. "
@@ -100,14 +97,16 @@ def _recognise(source: Source, side: Side) -> str:
 
 
 def _describe_folder(source: Source) -> str:
-    files = [Path(path) for path in source.files("")]
+    files = source.by_suffix
     folders = [path.name for path in subfolders(source.path)]
     if not files and not folders:
         return "is empty, so nothing was loaded."
-    kinds = Counter(path.suffix.lower() or "other" for path in files).most_common(4)
+    kinds = Counter({suffix or "other": len(paths) for suffix, paths in files.items()}).most_common(
+        4
+    )
     held = [f"{count:,} {kind} file{'s' * (count > 1)}" for kind, count in kinds]
     held += [f"the folders {show_some(folders, most=5)}"] * bool(folders)
-    readable = [path for path in files if path.suffix.lower() in (".json", ".csv", ".parquet")]
+    readable = source.files(".json", ".csv", ".tsv", ".xml", ".gz")
     if readable:
         advice = f"Give one file, such as {readable[0]}."
     elif kinds and kinds[0][0] in IMAGE_SUFFIXES:

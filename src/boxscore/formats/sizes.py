@@ -7,7 +7,6 @@ import struct
 import warnings
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -83,7 +82,7 @@ def header_sizes(paths: Sequence[str]) -> Floats:
 
 
 def _header_size(path: str) -> tuple[float, float]:
-    with Path(path).open("rb") as file:
+    with open(path, "rb") as file:  # noqa: PTH123  # A `Path` would cost a tenth of the time.
         image = _plugin(file.peek(MAGIC_BYTES)[:MAGIC_BYTES])(file, path)
         width, height = image.size
         turned = "exif" in image.info and image.getexif().get(EXIF_ORIENTATION) in QUARTER_TURNS

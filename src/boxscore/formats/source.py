@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -69,11 +70,16 @@ class Source:
         if not self.is_folder:
             named = self.path.name.lower().removesuffix(".gz").endswith(suffixes)
             return [self.name] if named else []
-        return [path for path in self._listing if path.lower().endswith(suffixes)]
+        return sorted(chain.from_iterable(self.by_suffix.get(suffix, ()) for suffix in suffixes))
 
     @cached_property
-    def _listing(self) -> list[str]:
-        return list_files(self.path)
+    def by_suffix(self) -> dict[str, list[str]]:
+        """A folder's files by lower-case suffix. Every format asks, so it is listed once."""
+        groups: dict[str, list[str]] = {}
+        for path in list_files(self.path):
+            suffix = path[path.rfind(".") :].lower()
+            groups.setdefault("" if os.sep in suffix else suffix, []).append(path)
+        return groups
 
 
 def list_files(folder: PathLike) -> list[str]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from boxscore.formats.guessing import are_fractions, likeliest_layout, require_layout, sample
-from boxscore.formats.lines import Grammar, Lines, is_number, read_lines
-from boxscore.formats.per_image import has_records, label_files, shared_columns
+from boxscore.formats.lines import Grammar, Lines, is_number, read_lines, sample_fields
+from boxscore.formats.per_image import label_files, shared_columns
 from boxscore.formats.source import Source
 from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError, show
@@ -29,7 +29,7 @@ DETECTION = Grammar("a class, a score and four numbers", 5)
 
 def recognises(source: Source) -> bool:
     """Text files with lines of at least four numbers. Stricter formats are tried first."""
-    return has_records(source, label_files(source))
+    return bool(sample_fields(source, source.files(".txt")))
 
 
 def read_truth(source: Source, options: Options) -> Truth:

@@ -16,12 +16,15 @@ from boxscore.formats.source import Source
 from boxscore.formats.xml import Element, parse_xml
 from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError, show
+from boxscore.support.threads import parallel_map
 from boxscore.tables import Encoded, Images, Origin, Predictions, Truth
 
 T = TypeVar("T", Truth, Predictions)
 
 ROOT = "annotation"
 CORNERS = tuple(f"bndbox/{corner}" for corner in ("xmin", "ymin", "xmax", "ymax"))
+# A tree takes ten times the memory of its text, and is walked once per field.
+BATCH_BYTES = 1 << 17
 SIDES = ("size/width", "size/height")
 SCORES = ("score", "confidence")
 UTF8_PROLOGUE = re.compile(
@@ -30,7 +33,7 @@ UTF8_PROLOGUE = re.compile(
 FLAGS = {"": 0, "0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1, "unspecified": 0}
 
 
-class _Batch(NamedTuple):
+class _Fields(NamedTuple):
     """Per file, how many objects it has. Then the text of each field, per file or per object."""
 
     counts: list[int]
@@ -40,7 +43,9 @@ class _Batch(NamedTuple):
 def read_annotations(source: Source, paths: Sequence[str], kind: type[T]) -> T:
     """Read files that were found through `source`. The boxes of a `<part>` are not objects."""
     wanted = ("name", *CORNERS, *(("difficult",) if kind is Truth else SCORES))
-    batches = [_extract(_parse(*batch), wanted) for batch in read_batches(source, paths)]
+    batches = parallel_map(
+        lambda batch: _extract(_parse(*batch), wanted), read_batches(source, paths, BATCH_BYTES)
+    )
     counts = [count for batch in batches for count in batch.counts]
     fields = {
         name: list(chain.from_iterable(batch.fields[name] for batch in batches))
@@ -68,7 +73,7 @@ def read_annotations(source: Source, paths: Sequence[str], kind: type[T]) -> T:
 
 def _parse(paths: list[str], contents: list[bytes]) -> Element:
     """One tree with a child for each file. One parse does for plain UTF-8 files that are sound."""
-    bodies = [UTF8_PROLOGUE.sub(b"", data, count=1) for data in contents]
+    bodies = [data if data[:2] == b"<a" else UTF8_PROLOGUE.sub(b"", data, 1) for data in contents]
     if all(
         body.startswith(b"<annotation") and body.rstrip().endswith(b"</annotation>")
         for body in bodies
@@ -91,13 +96,13 @@ def _parse(paths: list[str], contents: list[bytes]) -> Element:
     return tree
 
 
-def _extract(tree: Element, wanted: Sequence[str]) -> _Batch:
+def _extract(tree: Element, wanted: Sequence[str]) -> _Fields:
     roots = list(tree)
     objects = [list(root.iter("object")) for root in roots]
     every = list(chain.from_iterable(objects))
     fields = {path: _texts(tree, ROOT, roots, path) for path in ("filename", *SIDES)}
     fields |= {path: _texts(tree, f"{ROOT}/object", every, path) for path in wanted}
-    return _Batch(list(map(len, objects)), fields)
+    return _Fields(list(map(len, objects)), fields)
 
 
 def _texts(tree: Element, prefix: str, parents: list[Element], path: str) -> list[str]:

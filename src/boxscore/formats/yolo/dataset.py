@@ -10,12 +10,18 @@ from typing import NamedTuple
 
 from boxscore.formats.filenames import IMAGE_SUFFIXES, without_extension
 from boxscore.formats.folder import files_below, subfolder, subfolders
+from boxscore.formats.lines import sample_fields
 from boxscore.formats.lists import read_image_set
-from boxscore.formats.per_image import has_records, label_files
+from boxscore.formats.per_image import label_files
 from boxscore.formats.settings import YAML_SUFFIXES
 from boxscore.formats.source import Source, list_files
 from boxscore.formats.splits import DEFAULT_SPLIT, SPLIT, choose_split, split_named
-from boxscore.formats.yolo.description import Description, description_in, read_description
+from boxscore.formats.yolo.description import (
+    USUAL_YAML,
+    Description,
+    description_in,
+    read_description,
+)
 from boxscore.support.errors import InputError, show, show_some
 
 
@@ -31,9 +37,9 @@ def is_dataset(source: Source) -> bool:
     """Whether it is a YAML file, or a folder that has labels in the usual places below it."""
     if not source.is_folder:
         return bool(source.files(*YAML_SUFFIXES))
-    if has_records(source, source.files(".txt")):
+    if sample_fields(source, source.files(".txt")):
         return False
-    found = source.files(*(f"{os.sep}data{suffix}" for suffix in YAML_SUFFIXES))
+    found = [path for path in source.files(*YAML_SUFFIXES) if Path(path).name in USUAL_YAML]
     return bool(found or subfolder(source.path, "labels") or _splits_in(source.path))
 
 

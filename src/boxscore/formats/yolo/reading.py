@@ -35,17 +35,16 @@ def recognises(source: Source) -> bool:
     """A dataset, or text files of whole numbers and fractions, or only blank text files."""
     if is_dataset(source):
         return True
-    paths = label_files(source)
-    lines = sample_fields(source, paths)
+    lines = sample_fields(source, source.files(".txt"))
     if not lines:
-        return bool(paths) and source.is_folder
-    numbered = [fields for fields in lines if WHOLE_NUMBER.fullmatch(fields[0])]
-    numbers = [float(field) for fields in numbered for field in fields[2:5] if is_number(field)]
-    return (
-        2 * len(numbered) >= len(lines)
-        and bool(numbers)
-        and max(sorted(numbers)[: len(numbers) * 3 // 4 + 1]) <= LARGEST_FRACTION
-    )
+        return source.is_folder and bool(label_files(source))
+    return 2 * sum(map(_is_yolo_line, lines)) >= len(lines)
+
+
+def _is_yolo_line(fields: list[str]) -> bool:
+    """Whichever of the second and the last field is a score, those between are coordinates."""
+    fractions = (is_number(field) and not float(field) > LARGEST_FRACTION for field in fields[2:5])
+    return is_number(fields[0]) and all(fractions)
 
 
 def read_truth(source: Source, options: Options) -> Truth:

@@ -1,0 +1,150 @@
+"""VOC and YOLO folders, from files to figures, beside peers and beside only reading the bytes.
+
+The peers get the cheapest route that they offer: no image is opened, and globox computes one
+figure. Neither reads `comp4` files or knows VOC's rules, so their VOC figures are not compared.
+"""
+
+from collections import defaultdict
+from functools import partial
+from importlib import import_module
+
+from benchmarks.case import OURS, Case, Workload
+from benchmarks.workloads.boxes import HEIGHT, WIDTH
+from benchmarks.workloads.folders import VOC2007, write_voc2007, write_yolo
+
+SIZE = WIDTH, HEIGHT
+# No contender's imports are timed, and boxscore makes these when it first needs them.
+LAZY_IMPORTS = (
+    "lxml.etree",
+    "pyarrow.csv",
+    "PIL.JpegImagePlugin",
+    *(f"boxscore.formats.{name}" for name in ("voc", "yolo", "tabular")),
+)
+
+
+def ours(truth, predictions, folder, images=None, **options):
+    import boxscore
+
+    for module in LAZY_IMPORTS:
+        import_module(module)
+    sides, images = (folder / truth, folder / predictions), images and folder / images
+    return lambda: [boxscore.evaluate(*sides, images=images, **options).metrics["mAP"]]
+
+
+def only_reading(subfolders, folder):
+    def timed():
+        paths = (path for name in subfolders for path in (folder / name).iterdir())
+        return [sum(len(path.read_bytes()) for path in paths)]
+
+    return timed
+
+
+def comp4_rows(folder):
+    """Per image, its detections as (class, score, xmin, ymin, xmax, ymax)."""
+    rows = defaultdict(list)
+    for path in (folder / "results").iterdir():
+        label = path.stem.rpartition("_")[2]
+        for image, *numbers in map(str.split, path.read_text().splitlines()):
+            rows[image].append((label, *map(float, numbers)))
+    return rows
+
+
+def globox_voc(folder):
+    from globox import Annotation, AnnotationSet, BoundingBox, COCOEvaluator
+
+    def box(label, score, xmin, ymin, xmax, ymax):
+        return BoundingBox(
+            label=label, xmin=xmin, ymin=ymin, xmax=xmax, ymax=ymax, confidence=score
+        )
+
+    def timed():
+        truth = AnnotationSet.from_pascal_voc(folder / "VOC2007" / "Annotations")
+        found = AnnotationSet(
+            Annotation(f"{image}.jpg", boxes=[box(*row) for row in rows])
+            for image, rows in comp4_rows(folder).items()
+        )
+        return [COCOEvaluator(ground_truths=truth, predictions=found).ap_50()]
+
+    return timed
+
+
+def globox_yolo(folder):
+    from globox import Annotation, AnnotationSet, COCOEvaluator
+
+    def read(name):
+        paths = sorted((folder / name).iterdir())
+        return AnnotationSet(Annotation.from_yolo_v5(path, image_size=SIZE) for path in paths)
+
+    return lambda: [
+        COCOEvaluator(ground_truths=read("labels"), predictions=read("predictions")).ap()
+    ]
+
+
+def supervision_voc(folder):
+    from xml.etree.ElementTree import parse
+
+    import numpy as np
+    from supervision import Detections
+    from supervision.dataset.formats.pascal_voc import detections_from_xml_obj
+    from supervision.metrics import MeanAveragePrecision
+
+    def timed():
+        rows, truth, found = comp4_rows(folder), [], []
+        classes = sorted({row[0] for own in rows.values() for row in own})
+        for path in sorted((folder / "VOC2007" / "Annotations").iterdir()):
+            truth.append(detections_from_xml_obj(parse(path).getroot(), classes, SIZE)[0])
+            numbers = np.array([row[1:] for row in rows[path.stem]]).reshape(-1, 5)
+            labels = np.array([classes.index(row[0]) for row in rows[path.stem]], int)
+            found.append(Detections(numbers[:, 1:], confidence=numbers[:, 0], class_id=labels))
+        return [MeanAveragePrecision().update(found, truth).compute().map50]
+
+    return timed
+
+
+def supervision_yolo(folder):
+    import numpy as np
+    from supervision import Detections, xcycwh_to_xyxy
+    from supervision.metrics import MeanAveragePrecision
+
+    def read(name, width):
+        for path in sorted((folder / name).iterdir()):
+            rows = np.array(path.read_text().split(), float).reshape(-1, width)
+            boxes = xcycwh_to_xyxy(rows[:, 1:5] * (SIZE * 2))
+            scores = rows[:, 5] if width == 6 else None
+            yield Detections(boxes, confidence=scores, class_id=rows[:, 0].astype(int))
+
+    def timed():
+        sides = list(read("predictions", 6)), list(read("labels", 5))
+        return [MeanAveragePrecision().update(*sides).compute().map50_95]
+
+    return timed
+
+
+VOC, YOLO = Workload("voc2007", write_voc2007), Workload("yolo-folders", write_yolo)
+OURS_VOC = {OURS: partial(ours, "VOC2007", "results", protocol="voc07")}
+OURS_YOLO = {OURS: partial(ours, "labels", "predictions")}
+CASES = [
+    Case("yolo", YOLO, OURS_YOLO | {"globox": globox_yolo, "supervision": supervision_yolo}, 1e-3),
+    Case(
+        "yolo-reading",
+        YOLO,
+        OURS_YOLO | {"only reading": partial(only_reading, ["labels", "predictions"])},
+        None,
+    ),
+    Case(
+        "yolo-image-headers",
+        YOLO,
+        {
+            OURS: partial(ours, "labels", "predictions", images="photos"),
+            "only reading": partial(only_reading, ["labels", "predictions", "photos"]),
+        },
+        None,
+    ),
+]
+if VOC2007.is_dir():
+    contenders = {
+        "globox": globox_voc,
+        "supervision": supervision_voc,
+        "only reading": partial(only_reading, ["VOC2007/Annotations", "results"]),
+    }
+    CASES.append(Case("voc2007", VOC, OURS_VOC | contenders, None))
