@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from unicodedata import normalize
 
 # Only these count as extensions, since stems such as "a_jpg.rf.0f3" have dots of their own.
 IMAGE_SUFFIXES = (
@@ -14,7 +15,7 @@ WHOLE_NUMBER = re.compile(r"(\d{1,30})(\.0*)?", re.ASCII)
 
 def without_extension(name: object) -> str:
     """An image's path, with forward slashes and without its extension."""
-    path = str(name).replace("\\", "/")
+    path = normalize("NFC", str(name)).replace("\\", "/")  # macOS splits the accent off an é.
     return path.rpartition(".")[0] if path.lower().endswith(IMAGE_SUFFIXES) else path
 
 

@@ -24,6 +24,8 @@ from boxscore.tables.ids import encode
 
 NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.I | re.ASCII)
 DECIMAL_COMMA = re.compile(r"\s[-+]?\d+,\d+(e[-+]?\d+)?(\s|$)", re.I)
+DECIMAL = re.compile(r'(?<![^\s;"])[-+]?(\d+)([.,])(\d+)(?![^\s;"])')
+GROUPING_SPACE = re.compile(r"(?<=\d)[\xa0\u202f](?=\d{3}\b)")
 SAMPLE_LINES = 20
 # Enough to make a library call's overhead vanish, and little enough to stay in the CPU's cache.
 BATCH_BYTES = 1 << 19
@@ -135,6 +137,8 @@ def split_fields(line: str) -> list[str]:
         return []
     if '"' in line:
         line = line.replace('"', "")
+    if not line.isascii():
+        line = GROUPING_SPACE.sub("", line)
     if ";" in line:
         line = line.replace(",", ".").replace(";", " ")
     elif "," in line:
@@ -187,6 +191,8 @@ def _records(path: str, text: str, grammar: Grammar) -> Iterator[tuple[int, str,
     """Each record's line number, word and numbers. Titles above the first record are skipped."""
     title: InputError | None = None
     started = False
+    if "," in text:
+        _check_decimal_mark(path, text)
     for number, line in enumerate(text.splitlines(), 1):
         fields: list[str] | None = split_fields(line)
         if fields and grammar.arrange:
@@ -208,3 +214,17 @@ def _records(path: str, text: str, grammar: Grammar) -> Iterator[tuple[int, str,
             break
     if title:
         raise title
+
+
+def _check_decimal_mark(path: str, text: str) -> None:
+    """Beside decimal commas, 1,200 or 1.200 is a decimal only if other numbers have that mark."""
+    numbers = list(DECIMAL.finditer(text))
+    if all(number[2] == "." for number in numbers):
+        return
+    sure = {n[2] for n in numbers if len(n[3]) != 3 or len(n[1]) > 3 or n[1].startswith("0")}
+    if doubtful := next((number for number in numbers if number[2] not in sure), None):
+        line = text.count("\n", 0, doubtful.start()) + 1
+        raise InputError(
+            f"{path}, line {line}: in {doubtful[0]}, the mark may be for thousands or decimals. "
+            "Write numbers with a decimal point and no other mark."
+        )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
@@ -49,12 +48,17 @@ def read_path(path: PathLike, side: Side, options: Options) -> Any:
     if named is not None:
         choose("format", named, FORMATS)
     with open_source(path) as source:
-        if source.is_folder and (main := _main_file(source, side, named, options)):
+        if main := _main_file(source, side, named):
             return read_path(main, side, options)
-        name = named or _recognise(source, side)
-        reader: Callable[..., Any] | None = getattr(
-            import_module(FORMATS[name]), f"read_{side}", None
-        )
+        name = _recognise(source, named)
+        if name is None and (splits := _splits(source)):
+            within = options.copy()
+            return read_path(
+                choose_split(splits, within.pop("split", None), source.name), side, within
+            )
+        if (name := name or named) is None:
+            raise _unknown(source, side)
+        reader = getattr(import_module(FORMATS[name]), f"read_{side}", None)
         if reader is None:
             raise InputError(
                 f"{source.name} is in the {name} format, which holds no {side}. "
@@ -63,37 +67,36 @@ def read_path(path: PathLike, side: Side, options: Options) -> Any:
         return reader(source, options)
 
 
-def _main_file(source: Source, side: Side, named: str | None, options: Options) -> Path | None:
-    """Roboflow's export has one in each split's folder."""
-    if named is not None and named.startswith(("voc", "dota", "yolo", "text")):
+def _main_file(source: Source, side: Side, named: str | None) -> Path | None:
+    if not source.is_folder or named not in (None, "coco", "cvat", "table"):
         return None
-
-    def main_in(folder: Path) -> Path | None:
-        return next((folder / name for name in MAIN_FILES[side] if (folder / name).is_file()), None)
-
-    if main := main_in(source.path):
-        return main
-    folders = [path for path in subfolders(source.path) if SPLIT.fullmatch(path.name)]
-    splits = {path.name: main for path in folders if (main := main_in(path))}
-    return choose_split(splits, options.get("split"), source.name) if splits else None
+    return next(filter(Path.is_file, (source.path / name for name in MAIN_FILES[side])), None)
 
 
-def _recognise(source: Source, side: Side) -> str:
-    if PLAINLY_COCO.match(source.head) and b'"shapes"' not in source.head:
+def _splits(source: Source) -> dict[str, Path]:
+    """Roboflow exports every format as the folders train, valid and test."""
+    return {path.name: path for path in subfolders(source.path) if SPLIT.fullmatch(path.name)}
+
+
+def _recognise(source: Source, named: str | None) -> str | None:
+    """The first format that takes the source. Only the named one is asked, if there is one."""
+    if named is None and PLAINLY_COCO.match(source.head) and b'"shapes"' not in source.head:
         return "coco"  # The usual case pays for no other format's imports.
-    for name, module in FORMATS.items():
-        if import_module(module).recognises(source):
-            return name
+    candidates = FORMATS if named is None else [named]
+    return next((n for n in candidates if import_module(FORMATS[n]).recognises(source)), None)
+
+
+def _unknown(source: Source, side: Side) -> InputError:
     is_empty = source.is_folder and not source.by_suffix and not subfolders(source.path)
     if is_empty and side == "predictions":
         fix = ["--pred-format", "yolo"]
-        raise InputError(
+        return InputError(
             f"{source.name} is empty, so nothing was loaded. "
             f"If the model found nothing, add {' '.join(fix)}.",
             fix,
         )
     found = _describe_folder(source) if source.is_folder else _describe_file(source)
-    raise InputError(f"{source.name} {found}")
+    return InputError(f"{source.name} {found}")
 
 
 def _describe_folder(source: Source) -> str:
@@ -119,7 +122,7 @@ def _describe_folder(source: Source) -> str:
 def _describe_file(source: Source) -> str:
     name = source.path.name.lower().removesuffix(".gz")
     text = head_text(source.head).strip()
-    if not text and source.head.strip() == b"":
+    if not source.head.strip():
         return "is empty, so nothing was loaded."
     if name.endswith(ARCHIVES):
         return "is an archive. Unpack it, and give the folder."

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import re
+from itertools import accumulate
 from typing import Any
 
 from boxscore.formats.source import Source, decode, open_source
@@ -12,6 +14,8 @@ from boxscore.support.options import PathLike
 YAML_SUFFIXES = (".yaml", ".yml")
 SETTINGS_SUFFIXES = (*YAML_SUFFIXES, ".json")
 MOST_YAML_BYTES = 1 << 21
+# PyYAML's time grows with the square of how deeply brackets nest.
+MOST_BRACKETS = 32
 
 
 def read_settings(path: PathLike) -> Any:
@@ -27,13 +31,17 @@ def parse_yaml(source: Source) -> Any:
     import yaml
 
     text = decode(source.read(MOST_YAML_BYTES), source.name)
+    too_deep = InputError(f"{source.name} is nested too deeply.")
+    steps = (1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", text))
+    if max(accumulate(steps), default=0) > MOST_BRACKETS:
+        raise too_deep
     try:
         return yaml.load(text, yaml.BaseLoader)
     except yaml.YAMLError as error:
         reason = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
         raise InputError(f"{source.name} is not valid YAML: {reason}") from None
     except RecursionError:
-        raise InputError(f"{source.name} is nested too deeply.") from None
+        raise too_deep from None
 
 
 def parse_json(data: bytes, name: str) -> Any:

@@ -54,7 +54,9 @@ def with_listed(table: T, names: list[str], sizes_at: Callable[[Array], Floats])
     sizes = np.full((len(images), 2), np.nan)
     sizes[found >= 0] = sizes_at(found[found >= 0])
     if images.sizes is not None:
-        sizes = np.where(np.isnan(sizes), images.sizes, sizes)
+        # A shape was drawn on a canvas of the size that its own file states.
+        keeps = ~np.isnan(images.sizes) if table.shapes is not None else np.isnan(sizes)
+        sizes = np.where(keeps, images.sizes, sizes)
     images = replace(images, sizes=sizes)
     if isinstance(table, Truth) and not images.complete and (found >= 0).any():
         others = np.setdiff1d(np.arange(len(names)), found)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from boxscore.formats.filenames import stem
@@ -31,7 +32,9 @@ def recognises(source: Source) -> bool:
     """`<annotation>` files, a dataset root that has a folder of them, or `comp4_det_*` files."""
     if class_files(source, RESULT_FILE):
         return True
-    return ROOT in map(root_tag, heads(source, _annotation_files(source)))
+    paths = _annotation_files(source)
+    tags = list(map(root_tag, heads(source, paths)))
+    return ROOT in tags or (source.is_folder and bool(paths) and not any(tags))
 
 
 def read_truth(source: Source, options: Options) -> Truth:
@@ -83,11 +86,7 @@ def _image_set(source: Source, options: Options) -> str | None:
     folder = sets and (subfolder(sets, "Main") or sets)
     listed = list_files(folder) if folder else []
     files = {file_stem(path): path for path in listed if path.lower().endswith(".txt")}
-    whole = {
-        name: path
-        for name, path in files.items()
-        if name.rpartition("_")[2] == name or name.rpartition("_")[2] not in files
-    }
+    whole = {name: path for name, path in files.items() if not _is_for_one_class(name, files)}
     if "split" in options:
         if not files:
             raise InputError(
@@ -103,6 +102,11 @@ def _image_set(source: Source, options: Options) -> str | None:
             ["--split", likeliest],
         )
     return next(iter(whole.values()), None)
+
+
+def _is_for_one_class(name: str, sets: Collection[str]) -> bool:
+    """As `cat_test` is, beside `test`."""
+    return "_" in name and name.rpartition("_")[2] in sets
 
 
 def _listed(paths: list[str], image_set: str) -> list[str]:

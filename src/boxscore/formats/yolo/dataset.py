@@ -55,7 +55,8 @@ def find_split(source: Source, split: str | None) -> Split:
     if not split_named(places, split or DEFAULT_SPLIT):
         places = _splits_in(root) | places
     if places:
-        chosen = choose_split(places, split, source.name)
+        wanted = split or (DEFAULT_SPLIT if DEFAULT_SPLIT in declared else None)
+        chosen = choose_split(places, wanted, source.name)
     elif (labels := subfolder(root, "labels")) and (split is None or split in declared):
         chosen = [labels]
     else:
@@ -124,7 +125,7 @@ def _labels_or_list(path: Path) -> Path | None:
     # Unlike `Path`, `os.path` takes a name that cannot exist for one that does not.
     if os.path.isfile(path):  # noqa: PTH113
         return path
-    for folder in _swapped(path, "images", "labels"), path / "labels", path:
+    for folder in path / "labels", _swapped(path, "images", "labels"), path:
         if os.path.isdir(folder) and (folder != path or files_below(folder, ".txt")):  # noqa: PTH112
             return folder
     return None

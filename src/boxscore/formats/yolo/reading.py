@@ -7,12 +7,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from boxscore.formats.filenames import WHOLE_NUMBER
 from boxscore.formats.folder import subfolder
 from boxscore.formats.guessing import LARGEST_FRACTION, are_fractions, likeliest_layout, sample
 from boxscore.formats.lines import Grammar, Lines, is_number, read_lines, sample_fields
 from boxscore.formats.names import has_only_numbers, with_names
-from boxscore.formats.per_image import label_files, shared_columns
+from boxscore.formats.per_image import class_number, label_files, shared_columns
 from boxscore.formats.sizes import header_sizes, with_listed
 from boxscore.formats.source import Source, open_source
 from boxscore.formats.yolo import shapes
@@ -20,6 +19,7 @@ from boxscore.formats.yolo.dataset import find_split, is_dataset
 from boxscore.formats.yolo.description import Description, description_in
 from boxscore.formats.yolo.score_order import LAYOUT, AssumedOrder, score_comes_second
 from boxscore.formats.yolo.shapes import ADD_SCORES, BOX, Rows
+from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError, show
 from boxscore.support.options import Options
 from boxscore.tables import Predictions, Truth
@@ -82,6 +82,7 @@ def read_predictions(source: Source, options: Options) -> Predictions:
         if score_comes_second(numbers, lines.origin, options):
             layout = options["pred_boxes"]
             return Predictions(scores=numbers[:, 0], boxes=numbers[:, 1:], layout=layout, **columns)
+        _check_not_tracks(numbers[:, BOX], rows)
         columns["origin"] = AssumedOrder(lines.origin.name, lines.origin.locate)
     places = _places(rows, "pred", None, options)
     predictions = Predictions(scores=lines.numbers[rows.starts + rows.counts], **places, **columns)
@@ -100,10 +101,8 @@ def _places(
     """The table's arguments that say where each row is."""
     given: dict[str, Any] = dict(options)
     geometry, variant = options.get("geometry", "box"), given.get(f"{side}_format")
-    if side == "pred" and rows.width and rows.width > shapes.QUAD:
-        whole = rows._replace(counts=rows.counts + 1)
-        if shapes.keypoint_numbers(whole, None, must_be_poses=False):
-            raise rows.origin.error(0, f"the pose has no score. {ADD_SCORES}")
+    if side == "pred" and shapes.are_unscored_poses(rows):
+        raise rows.origin.error(0, f"the pose has no score. {ADD_SCORES}")
     per_point = None
     if variant != "yolo-seg":
         must_be_poses = geometry == "keypoints" or variant == "yolo-pose"
@@ -132,12 +131,9 @@ def _places(
 def _check_counts(rows: Rows, side: str) -> None:
     odd = rows.counts % 2 == 1
     if side == "truth":
-        hint = " Predictions end in a score, but truth comes first." * (rows.width is not None)
-        rows.refuse(
-            odd | (rows.counts < BOX),
-            "found {count} numbers after the class, but a box has 4 and a polygon an even number from 6."
-            + hint,
-        )
+        problem = "found {count} numbers after the class, but a box has 4 and a polygon 6, 8, 10..."
+        rows.refuse(rows.counts < BOX, problem)
+        rows.refuse(odd, f"{problem} Predictions end in a score, but truth comes first.")
     else:
         rows.refuse(odd, f"expected a score after the coordinates. {ADD_SCORES}")
         # A segmentation model writes a mask that came out empty with one point or none.
@@ -145,7 +141,18 @@ def _check_counts(rows: Rows, side: str) -> None:
         rows.refuse(cut_short, "expected a box and a score, but the line is too short.")
 
 
-def _check_fractions(boxes: Any, rows: Rows, side: str) -> None:
+def _check_not_tracks(last: Floats, rows: Rows) -> None:
+    """Without --save-conf, tracking ends each line with the track's id."""
+    if last.max() > 1 and np.array_equal(last, np.floor(last)):
+        fix = ["--pred-format", "yolo"]
+        raise InputError(
+            f"{rows.origin.name}: every line ends in a whole number, which looks like a track's "
+            f"id. {ADD_SCORES} If those numbers are scores, add {' '.join(fix)}.",
+            fix,
+        )
+
+
+def _check_fractions(boxes: Floats, rows: Rows, side: str) -> None:
     if boxes.max(initial=0) > LARGEST_COORDINATE:
         row = int(np.argmax((boxes > LARGEST_COORDINATE).any(axis=1)))
         problem = (
@@ -161,7 +168,7 @@ def _check_fractions(boxes: Any, rows: Rows, side: str) -> None:
 def _columns(lines: Lines, paths: list[str], named_format: str | None) -> dict[str, Any]:
     """Classes are numbers. They may be words where the user has named the format."""
     for code, word in enumerate(lines.words.values):
-        if not WHOLE_NUMBER.fullmatch(word) and (named_format is None or is_number(word)):
+        if class_number(word) is None and (named_format is None or is_number(word)):
             raise lines.origin.error(
                 int(np.argmax(lines.words.codes == code)),
                 f"a line starts with a class number, 0 or more, but found {show(word)}.",

@@ -15,6 +15,7 @@ BOX, QUAD = 4, 8
 # Keypoints lie in their box, or a little outside it: this share of them, within this many
 # half-sides of its centre.
 MOST_POINTS, REACH = 0.75, 1.2
+CLEAR_LEAD = 0.1
 ENOUGH_ROWS = 5
 ADD_SCORES = (
     "YOLO writes scores only with --save-conf (save_conf=True): predict again with it. "
@@ -43,8 +44,7 @@ class Rows(NamedTuple):
         """Refuse the first row that is `bad`."""
         if bad.any():
             row = int(np.argmax(bad))
-            found = self.numbers[self.starts[row] :][: self.counts[row]]
-            raise self.origin.error(row, problem.format(count=len(found)))
+            raise self.origin.error(row, problem.format(count=self.counts[row]))
 
 
 def keypoint_numbers(rows: Rows, shape: tuple[int, int] | None, must_be_poses: bool) -> int | None:
@@ -62,15 +62,25 @@ def keypoint_numbers(rows: Rows, shape: tuple[int, int] | None, must_be_poses: b
         return 3 if must_be_poses else None
     table = sample(rows.table(rows.width))
     pairs, triples = share_in_box(table, 2), share_in_box(table, 3)
-    has_flags = (rows.width - BOX) % 3 == 0 and np.isin(table[:, BOX + 2 :: 3], (0, 1, 2)).all()
-    if has_flags or triples >= max(MOST_POINTS, pairs + 0.1):
+    flags = table[:, BOX + 2 :: 3]  # A polygon can have 0 and 1 there too, but not 2.
+    has_flags = triples >= 0 and np.isin(flags, (0, 1, 2)).all()
+    has_flags = has_flags and (pairs < 0 or flags.max() == 2)
+    if has_flags or triples >= max(MOST_POINTS, pairs + CLEAR_LEAD):
         return 3
     if must_be_poses:
-        rows.refuse(
-            np.array([max(pairs, triples) < 0]), "{count} numbers are not a box and keypoints."
-        )
+        if max(pairs, triples) < 0:
+            raise rows.origin.error(0, f"{rows.width} coordinates are not a box and keypoints.")
         return 3 if triples > pairs else 2
     return None
+
+
+def are_unscored_poses(rows: Rows) -> bool:
+    """Whether what was taken for each row's score is the last number of its last keypoint."""
+    if rows.width is None or rows.width <= QUAD:
+        return False
+    whole = sample(rows.table(rows.width + 1))
+    scored = max(share_in_box(whole[:, :-1], numbers) for numbers in (2, 3))
+    return share_in_box(whole, 3) >= max(MOST_POINTS, scored + CLEAR_LEAD)
 
 
 def may_be_poses(rows: Rows) -> bool:
