@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from boxscore.alignment import align
-from boxscore.formats import load_predictions, load_truth
-from boxscore.protocols import resolve_protocol
+from boxscore.analysis.diagnosis import score_diagnosed
+from boxscore.formats import load_predictions, load_tables, load_truth
+from boxscore.protocols import resolve_protocol, with_implied_geometry
 from boxscore.results import Result
-from boxscore.results.scoring import score_dataset
 from boxscore.support.options import Options, settle_options
 from boxscore.support.threads import using_threads
 from boxscore.tables import Predictions, Truth
@@ -33,18 +32,15 @@ def evaluate(truth: Any, predictions: Any, **options: Unpack[Options]) -> Result
     >>> round(evaluate(truth, found).metrics["mAP"], 3)
     0.6
     """
-    options = settle_options(options)
+    options = with_implied_geometry(settle_options(options))
     protocol = resolve_protocol(options)
     with using_threads(options.get("threads")):
-        dataset = align(
-            load_truth(truth, options), load_predictions(predictions, options), protocol, options
-        )
-        return score_dataset(dataset, protocol, options)
+        return score_diagnosed(*load_tables(truth, predictions, options), protocol, options)
 
 
 def read_truth(source: Any, **options: Unpack[Options]) -> Truth:
     """Read and check ground truth once, to score many sets of predictions against it."""
-    options = settle_options(options)
+    options = with_implied_geometry(settle_options(options))
     with using_threads(options.get("threads")):
         truth = load_truth(source, options)
     truth.check_sizes()
@@ -53,7 +49,7 @@ def read_truth(source: Any, **options: Unpack[Options]) -> Truth:
 
 def read_predictions(source: Any, **options: Unpack[Options]) -> Predictions:
     """Read and check predictions once, to score them in several ways."""
-    options = settle_options(options)
+    options = with_implied_geometry(settle_options(options))
     with using_threads(options.get("threads")):
         predictions = load_predictions(source, options)
     predictions.check_sizes()

@@ -41,8 +41,25 @@ def align(truth: Truth, predictions: Predictions, protocol: Protocol, options: O
     """Check, join and narrow the two tables. Columns that need no change are shared, not copied."""
     truth.check_sizes()
     predictions.check_sizes()
+    if protocol.geometry == "oriented" and not options.get("as_is"):
+        from boxscore.geometry.oriented import check_corner_order
+
+        check_corner_order(truth)
+        check_corner_order(predictions)
     truth, predictions, unknown_images = on_same_images(truth, predictions, options)
-    truth, predictions, unknown_classes = _on_same_classes(truth, predictions, options)
+    truth, predictions, unknown_classes = on_same_classes(truth, predictions, options)
+    return align_rows(truth, predictions, protocol, options, unknown_images, unknown_classes)
+
+
+def align_rows(
+    truth: Truth,
+    predictions: Predictions,
+    protocol: Protocol,
+    options: Options,
+    unknown_images: Flags | None = None,
+    unknown_classes: Flags | None = None,
+) -> Dataset:
+    """The steps after the two joins, which work on any part of the rows."""
     if options.get("pred_resize", "none") != "none":
         predictions = out_of_frame(predictions, Frame.named(options["pred_resize"]), truth)
     truth, predictions = same_units(truth, predictions, protocol, options.get("as_is", False))
@@ -71,9 +88,10 @@ def on_same_images(
     return *_arranged(truth, predictions, "image", truth.images, order), unknown
 
 
-def _on_same_classes(
+def on_same_classes(
     truth: Truth, predictions: Predictions, options: Options
 ) -> tuple[Truth, Predictions, Flags | None]:
+    """Both tables on the same classes, and which of those only the predictions name."""
     own, found = map_classes(predictions.classes, truth, options.get("class_map", "none"))
     if own is not predictions.classes:
         predictions = predictions.replace(classes=own)

@@ -50,7 +50,9 @@ class Frame(NamedTuple):
 
     def __str__(self) -> str:
         if self.kind == "scale":
-            return f"scale:{self.width:g}" + f"/{self.height:g}" * (self.height != 1)
+            decimal = f"{self.width / self.height:.6f}".rstrip("0").rstrip(".")
+            exact = float(decimal) == self.width / self.height
+            return f"scale:{decimal}" if exact else f"scale:{self.width:g}/{self.height:g}"
         size = f"{self.width:g}" + f"x{self.height:g}" * (self.height < math.inf)
         return size if self.kind == "stretch" else f"{self.kind}:{size}"
 

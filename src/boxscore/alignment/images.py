@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from boxscore.formats.filenames import stem, whole_number, without_extension
 from boxscore.support.arrays import Indices
 from boxscore.support.errors import InputError, choose, show, show_some
 from boxscore.support.kernels.codes import occurring
@@ -16,27 +16,6 @@ from boxscore.tables import Images, Predictions, Truth
 from boxscore.tables.ids import positions
 
 AMBIGUOUS = -2
-# Only these count as extensions, since stems such as "a_jpg.rf.0f3" have dots of their own.
-EXTENSION = re.compile(r"\.(jpe?g|png|bmp|tiff?|webp|gif|avif|heic|jp2|dng|mpo|p[fpg]m|dcm)$", re.I)
-WHOLE_NUMBER = re.compile(r"(\d{1,30})(\.0*)?", re.ASCII)
-
-
-def stem(name: object) -> str:
-    """A file name without its folders and its image extension."""
-    return EXTENSION.sub("", str(name).replace("\\", "/").rpartition("/")[2])
-
-
-def _path(name: object) -> str:
-    return EXTENSION.sub("", str(name).replace("\\", "/"))
-
-
-def _number(name: object) -> int | None:
-    match = WHOLE_NUMBER.fullmatch(stem(name))
-    return int(match[1]) if match else None
-
-
-def _with_folder(name: object) -> str:
-    return "/".join(_path(name).split("/")[-2:])
 
 
 def find_images(wanted: Images, among: Images, by: str | None = None) -> Indices:
@@ -89,8 +68,7 @@ JOINS = {"id": _joins_by_id, "name": _joins_by_name}
 
 def _joins_by_key(wanted: Sequence[object], among: Sequence[object]) -> Iterator[Indices]:
     """Joins that keep less and less of each name. Names that become equal have no partner."""
-    keys: tuple[Callable[[object], Hashable], ...] = str, _path, _with_folder, stem, _number
-    for key in keys:
+    for key in str, without_extension, _with_folder, stem, whole_number:
         place: dict[Hashable, int] = {}
         for index, value in enumerate(map(key, among)):
             place[value] = AMBIGUOUS if value in place else index
@@ -170,3 +148,7 @@ def _unknown_image(truth: Truth, predictions: Predictions, found: Indices) -> In
         f"{lost.sum():,} of {len(lost):,} detections are on unknown images. "
         "Check that both sides are for the same split.",
     )
+
+
+def _with_folder(name: object) -> str:
+    return "/".join(without_extension(name).split("/")[-2:])

@@ -26,7 +26,7 @@ EVERY_CLASS = Classes.of([0], ["all classes"])
 def chosen_images(truth: Truth, image_set: Any) -> Flags:
     """Per image, whether `image_set` (ids, names or a file of them) lists it."""
     is_file = isinstance(image_set, str | os.PathLike)
-    listed = read_image_set(image_set) if is_file else _as_list(image_set)
+    listed = read_image_set(image_set) if is_file else as_list(image_set)
     wanted = Images.of(listed, origin=Origin("the image set", unit="entry"))
     found = find_images(wanted, truth.images)
     if not truth.images.complete and (found >= 0).any():
@@ -36,7 +36,7 @@ def chosen_images(truth: Truth, image_set: Any) -> Flags:
 
 def chosen_classes(truth: Truth, classes: Any) -> Flags:
     """Per class, whether `classes` (ids or names) lists it."""
-    wanted = Classes.of(_as_list(classes), origin=Origin("classes", unit="entry"))
+    wanted = Classes.of(as_list(classes), origin=Origin("classes", unit="entry"))
     # One at a time where needed, so that names and ids can be mixed.
     found = find_classes(wanted, truth)
     for index in np.flatnonzero(found < 0):
@@ -53,7 +53,8 @@ def merge_classes(table: T, scored_classes: Flags | None, by_class: bool) -> T:
     return table.reindex("label", EVERY_CLASS, np.zeros(len(table.classes), np.int32))
 
 
-def _as_list(given: Any) -> list[Any]:
+def as_list(given: Any) -> list[Any]:
+    """One id or name, or any collection of them, as a list."""
     if hasattr(given, "shape"):
         return list(to_numpy(given).ravel().tolist())
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

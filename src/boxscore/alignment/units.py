@@ -7,6 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from boxscore.alignment.frames import Frame
+from boxscore.formats.guessing import LARGEST_FRACTION
 from boxscore.protocols import Protocol
 from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError, show
@@ -15,8 +16,6 @@ from boxscore.tables.layouts import NORMALISED_SUFFIX, layout_named
 
 T = TypeVar("T", bound=Instances)
 
-# Normalised boxes overshoot the image a little. Boxes in pixels are never all this small.
-LARGEST_FRACTION = 1.5
 ADD_SIZES = "Give image sizes with --images: a folder of images, or a JSON file of sizes."
 
 
@@ -59,7 +58,7 @@ def out_of_frame(predictions: Predictions, frame: Frame, truth: Truth) -> Predic
     """Predictions in the image's frame. Normalised ones are fractions of the model's."""
     if predictions.normalised and frame.kind not in ("letterbox", "fit"):
         return predictions  # Without padding, a fraction of one frame is a fraction of the other.
-    size = np.array([frame.width, frame.height])
+    predictions, size = predictions.replace(mask_area=None), np.array([frame.width, frame.height])
     if frame.kind != "scale" and (image := _first_unsized(predictions)):
         if frame.kind == "stretch" and truth.normalised:
             scale = np.tile(1 / size, (len(predictions.images), 1))
@@ -96,7 +95,10 @@ def _moved(table: T, scale: Floats, offset: Floats | None = None, *, normalised:
         is_point = [True, True, layout.form == "xyxy", layout.form == "xyxy"]
         boxes += np.take(offset[:, axes] * is_point, table.image, axis=0)
     name = table.layout.removesuffix(NORMALISED_SUFFIX) + NORMALISED_SUFFIX * normalised
-    return table.replace(boxes=boxes, layout=name)
+    shapes = table.shapes
+    if shapes is not None:
+        shapes = shapes.moved(scale[table.image], 0.0 if offset is None else offset[table.image])
+    return table.replace(boxes=boxes, layout=name, shapes=shapes)
 
 
 def _first_unsized(table: Instances) -> str | None:

@@ -1,0 +1,85 @@
+"""Decides in microseconds whether a result is worth a search for repairs.
+
+A detector that is read correctly, even a middling one, is mostly right where it is most confident,
+errs in no one direction, and has no set of classes that only ever land on each other.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from boxscore.alignment import Dataset
+from boxscore.analysis.diagnosis.kernels.probing import best_rows, drift
+from boxscore.analysis.diagnosis.probes import LOCATED, Probes, Targets
+from boxscore.protocols import NO_CAP
+from boxscore.results import Result
+from boxscore.support.arrays import Indices
+
+FEWEST_PROBES, MOST_PROBES = 8, 64
+# Probes come from about this many rows. The steps between rows are prime, so that they do not
+# always fall on the same place in each image's list.
+ROWS_VISITED = 1 << 14
+STEPS = (1, 3, 7, 17, 37, 79, 163, 331, 673, 1361)
+POOR = 0.15
+USUAL_PRECISION = 0.8
+LEAST_DRIFT = 0.015
+# A class is failing if it has this share of the mean AP or less.
+FAILING = 0.3
+FEWEST_SWAPPED = 3
+
+
+def looks_wrong(result: Result, dataset: Dataset) -> bool:
+    """Whether anything in a result is unlike a correctly read detector's."""
+    table = result.matches
+    detections, objects = len(table.score), len(table.object_label)
+    if detections < 2 or objects < 2 or not len(result.totals[0].classes):
+        return False
+    if result.metrics["mAP"] < POOR:
+        return True
+    step = STEPS[min((detections // ROWS_VISITED).bit_length(), len(STEPS) - 1)]
+    count = min(max(objects // (4 * step), FEWEST_PROBES), MOST_PROBES, objects)
+    every_class = np.ones(table.classes, np.uint8)
+    cap = table.protocol.caps[-1]
+    rows = best_rows(table.score, table.rank, table.label, every_class, cap, count, step)
+    if _confidently_wrong(result, rows):
+        return True
+    targets = Targets.of(dataset.truth)
+    # A pose's box is not its object's, and masks cannot be moved.
+    if table.protocol.geometry in ("box", "oriented") and _drifts(dataset, targets, rows):
+        return True
+    return _classes_trade_places(result, dataset, targets)
+
+
+def _confidently_wrong(result: Result, rows: Indices) -> bool:
+    table = result.matches
+    word, bit = table.lanes.locate(0, table.protocol.main_threshold)
+    outcomes = table.outcomes[word].take(rows, axis=0) & np.uint64(1 << bit)
+    hits, ignored = np.count_nonzero(outcomes[:, 0]), np.count_nonzero(outcomes[:, 1])
+    judged = max(len(rows) - int(ignored), 1)
+    return bool(hits < USUAL_PRECISION * judged - 0.9 * math.sqrt(judged) or not hits)
+
+
+def _drifts(dataset: Dataset, targets: Targets, rows: Indices) -> bool:
+    probes = Probes.of(dataset.predictions, rows)
+    count, offset, share = drift(probes.boxes, targets.boxes, targets.nearest(probes)[0])
+    # By chance, the share has a standard deviation of about 1.25 / sqrt(count).
+    return bool(count >= 6 and offset > LEAST_DRIFT and share > min(3.5 / math.sqrt(count), 0.98))
+
+
+def _classes_trade_places(result: Result, dataset: Dataset, targets: Targets) -> bool:
+    table, totals = result.matches, result.totals[0]
+    ap = totals.samples[:, table.protocol.main_threshold].sum(axis=1)
+    sound = ap > FAILING * ap.sum() / len(ap)
+    if totals.objects[~sound].sum() < FEWEST_SWAPPED:
+        return False
+    failing = np.ones(table.classes, np.uint8)
+    failing[totals.classes[sound]] = False
+    rows = best_rows(table.score, table.rank, table.label, failing, NO_CAP, MOST_PROBES, 1)
+    probes = Probes.of(dataset.predictions, rows)
+    nearest, misfit = targets.nearest(probes)
+    label = targets.label[nearest]
+    traded = (misfit < LOCATED) & (label != probes.label) & failing[label]
+    pairs = (probes.label * table.classes + label)[traded > 0].tolist()
+    return len(pairs) - len(set(pairs)) >= FEWEST_SWAPPED - 1

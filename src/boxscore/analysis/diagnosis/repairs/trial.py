@@ -1,0 +1,240 @@
+"""Scores the likeliest repairs on a sample of images, and says whether one is decisive."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple, TypeVar, cast
+
+import numpy as np
+
+from boxscore.alignment import align
+from boxscore.alignment.dataset import on_same_images
+from boxscore.alignment.images import find_images
+from boxscore.alignment.units import ADD_SIZES
+from boxscore.analysis.diagnosis.repairs.boxes import Reading, box_repair
+from boxscore.analysis.diagnosis.repairs.classes import class_repair
+from boxscore.analysis.diagnosis.repairs.repair import Repair
+from boxscore.analysis.diagnosis.sampling import rows_on, some_images
+from boxscore.formats import other_readings
+from boxscore.formats.guessing import are_fractions, sample
+from boxscore.protocols import Protocol
+from boxscore.results import Result, score_dataset
+from boxscore.support.errors import InputError
+from boxscore.support.kernels.codes import occurring
+from boxscore.support.options import Options
+from boxscore.tables import Classes, Instances, Predictions, Truth
+from boxscore.tables.ids import positions
+from boxscore.tables.layouts import NORMALISED_SUFFIX, sides
+
+T = TypeVar("T", bound=Instances)
+
+SAMPLE_ROWS = 100_000
+# A repair is far better if it multiplies mAP by the first number, and then adds the second.
+FAR_BETTER, BETTER = (1.25, 0.02), (1.05, 0.01)
+# The same in the AP of the classes that a map moves, and for a repair with no other evidence.
+STARKLY_BETTER = 3, 0.1
+CONVINCING_HITS = 10
+LONGEST_REPEATED = 60
+
+
+class Verdict(NamedTuple):
+    """A reading that scores far better. Unless it is `certain`, chance could explain that."""
+
+    message: str
+    fix: list[str]
+    certain: bool
+
+
+class _Attempt(NamedTuple):
+    """Repairs to score together.
+
+    Attributes:
+        classes: Those that a class map moves, where their gain alone is enough.
+        agnostic: Whether to disregard classes, which may be wrong in a way that was not found.
+    """
+
+    repairs: list[Repair]
+    classes: Classes | None = None
+    agnostic: bool = False
+
+
+class _Case(NamedTuple):
+    """Tables as they were loaded, and how they are to be scored."""
+
+    truth: Truth
+    predictions: Predictions
+    protocol: Protocol
+    options: Options
+
+    def repaired(self, repairs: Sequence[Repair]) -> _Case:
+        return self._replace(options=cast("Options", {**self.options, **_options_of(repairs)}))
+
+    def score(self, attempt: _Attempt, skip_negative: bool) -> tuple[Result, str]:
+        """The result on a sample of the predicted images, and a phrase that says which."""
+        truth, predictions, _ = on_same_images(self.truth, self.predictions, self.options)
+        reading = Reading.of(truth, predictions, self.options)
+        truth = truth.replace(layout=reading.truth_boxes)
+        predictions, where = predictions.replace(layout=reading.pred_boxes), ""
+        predicted = occurring(predictions.image, len(truth.images))
+        rows = SAMPLE_ROWS if attempt.classes is None else len(predictions)
+        if len(predictions) > rows or predicted[truth.image].mean() < 0.8:
+            images = some_images(predicted, predictions.image, rows)
+            truth, predictions = rows_on(truth, images), rows_on(predictions, images)
+            where = f" on {images.sum():,} of the {len(images):,} images"
+        if skip_negative:
+            truth, predictions = _without_negative(truth), _without_negative(predictions)
+        options = self.options.copy()
+        options.pop("image_set", None)
+        if attempt.agnostic:
+            options["class_agnostic"], where = True, f"{where} regardless of class"
+        dataset = align(truth, predictions, self.protocol, options)
+        return score_dataset(dataset, self.protocol, options), where
+
+
+def try_repairs(
+    truth: Truth, predictions: Predictions, protocol: Protocol, options: Options, *, refused: bool
+) -> Verdict | None:
+    """The verdict on tables as they were loaded. `refused`: they could not be aligned."""
+    if not len(truth) or not len(predictions):
+        return None
+    as_read, verdicts = _Case(truth, predictions, protocol, options), []
+    # Boxes read the wrong way have any size, zero included, and may overflow.
+    with np.errstate(all="ignore"):
+        for start, case in _starting_points(as_read):
+            with suppress(InputError):  # A fault that no repair touches.
+                judged = (_judge(as_read, case, each, refused) for each in _attempts(start, case))
+                verdicts += islice(filter(None, judged), 1)
+    if not verdicts:
+        return None if refused else _unscaled(truth, predictions)
+    return max(verdicts, key=lambda found: (found[1].certain, found[0]))[1]
+
+
+def _starting_points(case: _Case) -> Iterator[tuple[list[Repair], _Case]]:
+    """Ways to give the rows their images and scores. Boxes and classes are tried on each."""
+    yield [], case
+    for cause, fix, table in other_readings(case.predictions, case.options):
+        options = {k[2:].replace("-", "_"): v for k, v in zip(fix[::2], fix[1::2], strict=True)}
+        yield [Repair(cause, options, False)], case._replace(predictions=table)
+    own, known = case.predictions.images, case.truth.images
+    if known.names is not None:
+        usual = find_images(own, known, case.options.get("image_join"))
+        for key, meaning in ("name", "file names, not its ids"), ("id", "ids, not its file names"):
+            if (found := find_images(own, known, key)).min() >= 0 and (found != usual).any():
+                cause = f"the predictions' images go by the truth's {meaning}"
+                yield [Repair(cause, {"image_join": key}, False)], case
+
+
+def _attempts(start: list[Repair], case: _Case) -> Iterator[_Attempt]:
+    """What to score, likeliest first."""
+    options, geometry = case.repaired(start).options, case.protocol.geometry
+    truth, predictions, _ = on_same_images(case.truth, case.predictions, options)
+    if not len(truth) or not len(predictions):
+        return
+    boxes, labels, classes = None, None, None
+    reading = Reading.of(truth, predictions, options)
+    if geometry != "keypoints":  # The box around a pose is not its object's.
+        boxes = box_repair(truth, predictions, reading, layouts=geometry == "box")
+    if boxes:
+        reading = Reading.of(truth, predictions, case.repaired([*start, boxes]).options)
+    if not options.get("class_agnostic"):
+        labels, classes = class_repair(truth, predictions, reading, options) or (None, None)
+    repairs = [repair for repair in (boxes, labels) if repair]
+    certain = [repair for repair in repairs if repair.certain]
+    if len(certain) < len(repairs) and (start or certain):
+        yield _Attempt(start + certain)
+    if start or repairs:
+        yield _Attempt(start + repairs, classes)
+    if boxes and boxes.certain and not case.protocol.federated:
+        yield _Attempt([*start, boxes], agnostic=True)
+
+
+def _judge(
+    as_read: _Case, case: _Case, attempt: _Attempt, refused: bool
+) -> tuple[float, Verdict] | None:
+    """The repaired mAP and the verdict, if the repairs score better."""
+    repairs, options = attempt.repairs, _options_of(attempt.repairs)
+    certain = any(repair.certain for repair in repairs)
+    after, where = case.repaired(repairs).score(attempt, skip_negative=certain)
+    old, new, gained_hits, classes_gain = 0.0, after.metrics["mAP"], after.counts.hits, False
+    with suppress(InputError):
+        before = as_read.score(attempt, skip_negative=True)[0]
+        old, gained_hits = np.nan_to_num(before.metrics["mAP"]), gained_hits - before.counts.hits
+        classes_gain = new > old and _classes_gain(before, after, attempt.classes)
+    far_better = _is_better(old, new, FAR_BETTER) or (certain and classes_gain)
+    if not far_better and not (certain and _is_better(old, new, BETTER)):
+        return None
+    if "image_join" in options or "pred_format" in options:
+        far_better = _is_better(old, new, STARKLY_BETTER)
+        certain |= gained_hits >= CONVINCING_HITS
+    certain = refused or (certain and far_better)
+
+    fix = [part for name, value in options.items() for part in (_flag(name), value)]
+    causes = ", and ".join(repair.cause for repair in repairs)
+    scores = f"would be {new:.3f}" if refused else f"is {old:.3f} as given, and {new:.3f}"
+    message = (
+        f"{'It looks as if' if certain else 'It may be that'} {causes}. "
+        f"mAP{where} {scores} with {shlex.join(fix)} {_in_python(options)}."
+    )
+    return new, Verdict(message, fix, certain)
+
+
+def _is_better(old: float, new: float, by: tuple[float, float]) -> bool:
+    return new >= by[0] * old + by[1]
+
+
+def _classes_gain(before: Result, after: Result, classes: Classes | None) -> bool:
+    if classes is None:
+        return False
+    old, new = (r.class_ap()[positions(classes.ids, r.class_catalog.ids)] for r in (before, after))
+    defined = ~np.isnan(new)
+    return bool(defined.any()) and _is_better(
+        old[defined].mean(), new[defined].mean(), STARKLY_BETTER
+    )
+
+
+def _unscaled(truth: Truth, predictions: Predictions) -> Verdict | None:
+    """Fractions against pixels, where no image size is known to try that with."""
+    if truth.images.sizes is not None or truth.normalised or predictions.normalised:
+        return None
+    for option, small, large in (
+        ("pred_boxes", predictions, truth),
+        ("truth_boxes", truth, predictions),
+    ):
+        fractions, pixels = sample(small.boxes), sample(large.boxes)
+        if are_fractions(fractions) and (fractions % 1).any() and np.median(pixels[:, 2:]) > 8:
+            fix = [_flag(option), small.layout + NORMALISED_SUFFIX]
+            return Verdict(
+                f"The boxes of {small.origin.name} are fractions of the image, while those of "
+                f"{large.origin.name} are in pixels, so none can match. Add {shlex.join(fix)} "
+                f"{_in_python({option: fix[1]})}. {ADD_SIZES}",
+                fix,
+                certain=True,
+            )
+    return None
+
+
+def _without_negative(table: T) -> T:
+    sound = np.minimum(*sides(table.boxes, table.layout)) >= 0
+    return table if sound.all() else table.take(sound)
+
+
+def _options_of(repairs: Sequence[Repair]) -> dict[str, str]:
+    return {name: value for repair in repairs for name, value in repair.options.items()}
+
+
+def _flag(option: str) -> str:
+    return "--" + option.replace("_", "-")
+
+
+def _in_python(options: Mapping[str, str]) -> str:
+    keywords = (
+        f"{name}={json.dumps(value, ensure_ascii=False)}"
+        if len(value) <= LONGEST_REPEATED
+        else f"that text as {name}"
+        for name, value in options.items()
+    )
+    return f"(in Python, {', '.join(keywords)})"

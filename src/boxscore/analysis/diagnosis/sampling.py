@@ -1,0 +1,47 @@
+"""Parts of a dataset that are small enough to score again."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from boxscore.alignment import Dataset
+from boxscore.support.arrays import Array, Flags, Floats, Indices
+from boxscore.tables import Instances
+
+T = TypeVar("T", bound=Instances)
+
+
+def some_images(among: Flags, row_image: Indices, rows: int) -> Flags:
+    """Of the flagged images, a seeded choice with about `rows` rows, or all if they have fewer."""
+    counts = np.bincount(row_image, minlength=len(among))
+    order = np.random.default_rng(0).permutation(len(among))
+    order = order[among[order]]
+    chosen = np.zeros(len(among), np.bool_)
+    chosen[order[: np.searchsorted(np.cumsum(counts[order]), rows) + 1]] = True
+    return chosen
+
+
+def rows_on(table: T, images: Flags) -> T:
+    """A table's rows on the flagged images."""
+    return table if images.all() else table.take(np.flatnonzero(images[table.image]))
+
+
+def part_on(dataset: Dataset, images: Flags) -> Dataset:
+    """A dataset's rows on the flagged images."""
+    truth, predictions = rows_on(dataset.truth, images), rows_on(dataset.predictions, images)
+    return replace(dataset, truth=truth, predictions=predictions)
+
+
+def best_scored(scores: Floats, count: int) -> Array:
+    """The rows of roughly the `count` highest scores, with all their ties."""
+    some = np.sort(scores[spaced(len(scores), 2000)])
+    lowest = some[min(int(len(some) * max(1 - count / len(scores), 0)), len(some) - 1)]
+    return np.flatnonzero(scores >= lowest)
+
+
+def spaced(count: int, most: int) -> slice:
+    """Up to about `most` of `count` rows. An odd step seldom keeps time with an image's rows."""
+    return slice(None, None, count // most | 1)
