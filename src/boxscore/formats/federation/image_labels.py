@@ -5,8 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from boxscore.formats.federation.joining import find_or_add
-from boxscore.formats.source import open_source
-from boxscore.formats.tabular import read_sheet
+from boxscore.formats.tabular import open_sheet
 from boxscore.support.errors import InputError, show_some
 from boxscore.support.options import PathLike
 from boxscore.tables import Truth, VerifiedLabels
@@ -17,10 +16,9 @@ KEY_COLUMNS = {"images": "ImageID", "classes": "LabelName"}
 
 def with_image_labels(truth: Truth, path: PathLike) -> Truth:
     """`truth` with these verified labels, and with the images and classes that only they name."""
-    with open_source(path) as source:
-        sheet = read_sheet(source)
-        keys = {kind: sheet.ids(sheet.require(name)) for kind, name in KEY_COLUMNS.items()}
-        confidence = sheet.numbers(sheet.require("Confidence"))
+    sheet = open_sheet(path, "image labels")
+    keys = {kind: sheet.ids(sheet.require(name)) for kind, name in KEY_COLUMNS.items()}
+    confidence = sheet.numbers(sheet.require("Confidence"))
     if not len(confidence):
         raise InputError(f"{sheet.origin.name} has no labels, so nothing was loaded.")
     if len(unsure := np.flatnonzero((confidence != 0) & (confidence != 1))):

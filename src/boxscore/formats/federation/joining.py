@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 from typing import TypeVar
 
 import numpy as np
 
+from boxscore.formats.filenames import stem
 from boxscore.support.arrays import Indices
 from boxscore.support.options import Id
 from boxscore.tables import Images
@@ -20,7 +20,7 @@ def find_written(written: Sequence[Id], catalog: Catalog) -> Indices:
     """Each key's position by id, else by name, else by an image's file stem. -1 if absent."""
     spellings = [catalog.titles(), list(map(str, catalog.ids.tolist()))]
     if isinstance(catalog, Images) and catalog.names is not None:
-        spellings.insert(0, [PurePosixPath(name).stem for name in catalog.titles()])
+        spellings.insert(0, [stem(name) for name in catalog.titles()])
     place = {text: position for texts in spellings for position, text in enumerate(texts)}
     return np.array([place.get(str(key), -1) for key in written], np.int32)
 
