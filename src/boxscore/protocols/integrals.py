@@ -54,7 +54,7 @@ ALL_POINT = Integral("all-point")
 HUNDRED_AND_ONE_POINT = Integral("101-point", tuple(np.linspace(0, 1, 101).tolist()), "mean")
 # MATLAB builds 0:0.1:1 inward from both ends, which leaves only 0.3 a hair high.
 ELEVEN_POINT = Integral(
-    "11-point", tuple(k * 0.1 if k <= 5 else 1 - (10 - k) * 0.1 for k in range(11))
+    "11-point", tuple(k * 0.1 if k <= 5 else 1 - (10 - k) * 0.1 for k in range(11)), "mean"
 )
 # NumPy's grid is a hair high at 0.3, 0.6 and 0.7, so a recall of exactly 6/10 misses its point.
 ELEVEN_POINT_NUMPY = Integral("11-point (NumPy grid)", tuple(np.arange(0, 1.1, 0.1).tolist()))
