@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from boxscore.formats.federation.joining import find_or_add, find_written
-from boxscore.formats.source import open_source
+from boxscore.formats.settings import read_settings
 from boxscore.support.arrays import Array, Indices
 from boxscore.support.errors import InputError, show, show_some
 from boxscore.support.kernels.sorting import group_rows
@@ -54,22 +53,18 @@ def with_hierarchy(truth: Truth, path: PathLike) -> Truth:
 
 def _read_ancestors(path: PathLike) -> dict[str, set[str]]:
     """Each class's ancestors. The root is no class, and "Part" is no link."""
-    with open_source(path) as source:
-        try:
-            root = json.load(source.stream)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"The hierarchy {source.name} is not valid JSON: {error}.") from None
+    root = read_settings(path)
     ancestors: dict[str, set[str]] = defaultdict(set)
 
     def visit(parent: Any, above: tuple[str, ...]) -> None:
         children = parent.get("Subcategory", []) if isinstance(parent, Mapping) else None
         if not isinstance(children, list) or not all(map(_is_class, children)):
             raise InputError(
-                f'The hierarchy {source.name} must nest objects with a "LabelName" in '
+                f'The hierarchy {path} must nest objects with a "LabelName" in '
                 f'"Subcategory" lists, but found {show(parent)}.'
             )
         if len(above) > MOST_LEVELS:
-            raise InputError(f"The hierarchy {source.name} has more than {MOST_LEVELS} levels.")
+            raise InputError(f"The hierarchy {path} has more than {MOST_LEVELS} levels.")
         for child in children:
             name = str(child["LabelName"])
             ancestors[name] |= {*above} - {name}
@@ -77,7 +72,7 @@ def _read_ancestors(path: PathLike) -> dict[str, set[str]]:
 
     visit(root, ())
     if not ancestors:
-        raise InputError(f'The hierarchy {source.name} has no classes under "Subcategory".')
+        raise InputError(f'The hierarchy {path} has no classes under "Subcategory".')
     return ancestors
 
 
