@@ -1,0 +1,43 @@
+"""`--report` and `--plots`, which `eval` and `compare` share."""
+
+from __future__ import annotations
+
+import shlex
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from boxscore.cli.options import with_options
+
+if TYPE_CHECKING:
+    from boxscore.results import Result
+
+report_options = with_options(
+    {
+        "report": {
+            "metavar": "FILE.html",
+            "help": "Write a one-file report. With --images DIR, it shows the worst images.",
+        },
+        "plots": {"metavar": "DIR", "help": "Write the charts as PNG files."},
+    }
+)
+
+
+def write_reports(
+    results: Result | tuple[Result, Result], report: str | None, plots: str | None, uncertainty: Any
+) -> None:
+    """Write those that were asked for. `uncertainty` is the intervals or the comparison, or None."""
+    if report is None and plots is None:
+        return
+    from boxscore.presentation.charts.collection import save_plots
+    from boxscore.presentation.report.page import save_report
+    from boxscore.presentation.study import Study
+
+    study = Study(results, uncertainty)
+    if report is not None:
+        arguments = click.get_current_context().obj
+        save_report(
+            study, report, command=shlex.join(["boxscore", *arguments]) if arguments else None
+        )
+    if plots is not None:
+        save_plots(study, plots)
