@@ -24,7 +24,7 @@ def explain(
     to_protocol: str | Protocol = "coco",
     **options: Unpack[Options],
 ) -> Explanation:
-    """Change one rule at a time from one protocol to another, and measure each step's effect on mAP.
+    """Change one rule at a time from one protocol to another, and measure each step's effect.
 
     Args:
         truth, predictions: As for `evaluate`.

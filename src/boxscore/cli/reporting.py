@@ -26,7 +26,7 @@ report_options = with_options(
 def write_reports(
     results: Result | tuple[Result, Result], report: str | None, plots: str | None, uncertainty: Any
 ) -> None:
-    """Write those that were asked for. `uncertainty` is the intervals or the comparison, or None."""
+    """Write those asked for. `uncertainty` is the intervals, the comparison or None."""
     if report is None and plots is None:
         return
     from boxscore.presentation.charts.collection import save_plots

@@ -9,6 +9,8 @@ from boxscore.presentation.terminal import describe_protocol, figure, printable
 from boxscore.results import Result
 
 CLASS_FIGURES = "AP", "AR", "precision", "recall", "F1"
+# These keep MathJax from reading dollar signs in a name as a formula.
+NO_FORMULAS = "tex2jax_ignore mathjax_ignore"
 
 
 def result_html(result: Result) -> str:
@@ -19,10 +21,11 @@ def result_html(result: Result) -> str:
         for name, scores in result.classes.items()
         if scores.objects or scores.detections
     )
-    headline = f"mAP {figure(result.metrics['mAP'])} under {result.protocol}"
+    headline = _element("strong", f"mAP {figure(result.metrics['mAP'])} under {result.protocol}")
     return "".join(
         [
-            f"<div><p>{_element('strong', headline)}: {escape(describe_protocol(result.rules))}</p>",
+            f'<div class="{NO_FORMULAS}">',
+            f"<p>{headline}: {escape(describe_protocol(result.rules))}</p>",
             _table(list(result.metrics), [list(map(figure, result.metrics.values()))]),
             *(_element("p", f"Note: {finding.message}") for finding in result.findings),
             _table(["class", "objects", "detections", *CLASS_FIGURES], rows),
@@ -37,8 +40,7 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
     body = "".join(row("td", cells) for cells in rows)
     table = f"<table><thead>{row('th', headings)}</thead><tbody>{body}</tbody></table>"
-    # The classes keep MathJax from reading dollar signs in a name as a formula.
-    return f'<div class="tex2jax_ignore mathjax_ignore" style="max-height:24em;overflow:auto">{table}</div>'
+    return f'<div style="max-height:24em;overflow:auto">{table}</div>'
 
 
 def _element(tag: str, text: str) -> str:

@@ -21,7 +21,7 @@ MOST_LEVELS = 32
 
 
 def with_hierarchy(truth: Truth, path: PathLike) -> Truth:
-    """Copy objects and positive labels to every ancestor, and negative labels to every descendant."""
+    """Copy objects and positive labels to all ancestors, and negative labels to descendants."""
     ancestors = _read_ancestors(path)
     names = list(ancestors)
     if len(truth.classes) and (find_written(names, truth.classes) < 0).all():

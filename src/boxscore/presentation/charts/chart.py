@@ -38,6 +38,7 @@ THEME = {
     "view": {"stroke": None},
     "axis": {
         **LABELS,
+        "labelFlush": False,
         "domainColor": FAINT,
         "tickColor": FAINT,
         "gridColor": GRID,

@@ -41,7 +41,7 @@ def ap_by_class(intervals: Intervals, *, most: int = MOST_CLASSES) -> Chart:
 
 
 def difference_by_class(comparison: Comparison, *, most: int = MOST_CLASSES) -> Chart:
-    """What `boxscore.compare` returns. Of more than `most` classes, the largest changes each way."""
+    """What `boxscore.compare` returns. Of more than `most` classes, the largest each way."""
     rows = [
         _Row(
             name,
@@ -58,6 +58,10 @@ def difference_by_class(comparison: Comparison, *, most: int = MOST_CLASSES) -> 
         f"A filled dot is significant.{selection}"
     )
     return Chart("Change in AP by class", caption, definition)
+
+
+def _span(ends: tuple[float, float]) -> str:
+    return " to ".join(map(figure, ends))
 
 
 def _dots(
@@ -77,12 +81,12 @@ def _dots(
             "high": row.interval[1],
             "colour": row.colour,
             "fill": row.colour if row.filled else "white",
-            "says": f"{label(row.name)}: {figure(row.value)} ({' to '.join(map(figure, row.interval))})",
+            "says": f"{label(row.name)}: {figure(row.value)} ({_span(row.interval)})",
         }
         for key, row in zip(keys([row.name for row in rows]), rows, strict=True)
     ]
     scale = alt.Scale(domain=list(domain)) if domain else alt.Scale()
-    across = {"title": title, "scale": scale, "axis": alt.Axis(tickCount=6)}
+    across = {"title": title, "scale": scale, "axis": alt.Axis(tickCount=4)}
     base = data(values).encode(
         y=alt.Y("name:N", axis=name_axis()),
         stroke=alt.Stroke("colour:N", scale=None),

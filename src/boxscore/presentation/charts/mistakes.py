@@ -53,7 +53,7 @@ def errors(breakdown: ErrorBreakdown, *others: ErrorBreakdown) -> Chart:
             "cost:Q",
             title="mAP gained by correcting it",
             scale=alt.Scale(domain=[0, float(reach)]),
-            axis=alt.Axis(tickCount=5),
+            axis=alt.Axis(tickCount=4),
         ),
         y=alt.Y("kind:N", axis=name_axis(), scale=alt.Scale(paddingInner=0.35)),
         yOffset="model:N",
@@ -102,7 +102,7 @@ def confusion(matrix: ConfusionMatrix, *, most: int = MOST_CLASSES) -> Chart:
     )
     caption = f"At IoU {matrix.iou:g} and {scores}. Shading is the share of the row."
     if OTHERS in names:
-        caption += f" The {most} most confused classes."
+        caption += f" The {most} most confused classes, and the rest as one."
     side = max(MATRIX_SIDE, SMALLEST_CELL * len(names))
     return Chart("Confusion", caption, alt.layer(cells, figures, width=side, height=side))
 

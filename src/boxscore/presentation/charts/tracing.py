@@ -68,7 +68,7 @@ class Tracer:
         return lines
 
     def f1(self, name: Id | None) -> list[Line]:
-        """F1 against the threshold, for a class or all together. For one model, its two parts too."""
+        """F1 against score, for a class or all together. For one model, its parts too."""
         lines, axes = [], self.score_axes
         for model, (letter, colour, dash) in zip(self.models, self.styles, strict=True):
             label = None if name is None else model.result.class_position(name)

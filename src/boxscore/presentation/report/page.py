@@ -6,6 +6,7 @@ import base64
 import hashlib
 import json
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +62,8 @@ def save_report(
         suspects = label_suspects(newest.result, top=MOST_SUSPECTS, score_cutoff=newest.cutoff)
     page = templates.get_template("page.html.jinja").render(
         models=study.models,
+        names=_short_names(study.results, "predictions"),
+        truth_name=_short_names(study.results, "truth")[0],
         newest=newest,
         result=newest.result,
         comparison=uncertainty if isinstance(uncertainty, Comparison) else None,
@@ -91,10 +94,9 @@ def _templates() -> Any:
     templates.filters.update(
         figure=figure,
         signed=lambda value: "n/a" if math.isnan(value) else f"{round(value, 3) + 0.0:+.3f}",
-        score=lambda value: f"{value:.3g}" if math.isfinite(value) else "n/a",
+        score=_score,
         thousands="{:,}".format,
         percent=lambda value: f"{100 * value:.4g}%",
-        file_name=lambda path: Path(path).name or path,
         setting=_setting,
     )
     templates.globals["nan"] = math.nan
@@ -105,6 +107,20 @@ def _templates() -> Any:
 def _printable(value: Any) -> Any:
     """Control and direction-changing characters in a user's text are shown, not obeyed."""
     return printable(value) if type(value) is str else value
+
+
+def _score(value: float) -> str:
+    """Scores near 0 or 1, or on another scale, need more than three decimals."""
+    if not math.isfinite(value):
+        return "n/a"
+    return f"{value:.3f}" if 0.01 <= value <= 0.999 else f"{value:.6g}"
+
+
+def _short_names(results: Sequence[Result], side: str) -> list[str]:
+    """What to call each result's truth or predictions: file names, unless those are all alike."""
+    paths = [getattr(r.dataset, side).origin.name if r.dataset else side for r in results]
+    names = [Path(path).name or path for path in paths]
+    return names if len(set(names)) == len(set(paths)) else paths
 
 
 def _setting(value: Any) -> str:
