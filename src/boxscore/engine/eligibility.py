@@ -104,7 +104,7 @@ def _all_labels(truth: Truth, verified: VerifiedLabels, roles: ObjectRoles) -> V
     """The verified labels, and one for each object, which verifies its own class."""
     kept = ~roles.dropped
     implied = truth.image[kept], truth.label[kept], kept[kept], kept[kept]
-    return VerifiedLabels(*map(np.concatenate, zip(verified, implied, strict=True)))
+    return VerifiedLabels._make(map(np.concatenate, zip(verified, implied, strict=True)))
 
 
 def _verdicts(

@@ -103,4 +103,4 @@ def _is_expanded(truth: Truth, rows: Array, label: Indices) -> bool:
 
 
 def _take(labels: VerifiedLabels, rows: Array) -> VerifiedLabels:
-    return VerifiedLabels(*(column[rows] for column in labels))
+    return VerifiedLabels._make(column[rows] for column in labels)

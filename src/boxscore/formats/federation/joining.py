@@ -30,4 +30,4 @@ def find_or_add(written: Sequence[Id], catalog: C) -> tuple[Indices, C]:
     found = find_written(written, catalog)
     new = np.flatnonzero(found < 0)
     found[new] = len(catalog) + np.arange(len(new))
-    return found, catalog.extended(Catalog.of([written[row] for row in new]))
+    return found, catalog.extended(Catalog.of([written[row] for row in new.tolist()]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -28,15 +29,20 @@ class _Row(NamedTuple):
     name: str
     value: float
     interval: tuple[float, float]
-    colour: str = BLUE
-    filled: bool = True
+    colour: str
+    filled: bool
 
 
 def ap_by_class(intervals: Intervals, *, most: int = MOST_CLASSES) -> Chart:
     """What `boxscore.interval` returns. Of more than `most` classes, the best and the worst."""
-    rows = [_Row(name, own.value, own.interval) for name, own in intervals.classes.items()]
+    rows = [
+        _Row(name, own.value, own.interval, BLUE, math.isfinite(own.interval[0]))
+        for name, own in intervals.classes.items()
+    ]
     definition, selection = _dots(rows, most, "AP", (0, 1), intervals.mAP.value)
     caption = f"With {100 * intervals.confidence:g}% intervals. The dashed line is mAP.{selection}"
+    if not all(row.filled for row in rows):
+        caption += " A hollow dot has too few images for an interval."
     return Chart("AP by class", caption, definition)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from boxscore.presentation.charts.chart import HEIGHT, PALETTE, SHOW_NAME, WIDTH, alt, data, keys
 from boxscore.support.arrays import Floats
 
-SOLID, DASHED, DOTTED = DASHES = (1, 0), (6, 4), (1, 3.5)
+SOLID, DASHED, DOTTED = DASHES = (1.0, 0.0), (6.0, 4.0), (1.0, 3.5)
 DOT_WIDTH = 10
 
 

@@ -78,7 +78,7 @@ def confusion(matrix: ConfusionMatrix, *, most: int = MOST_CLASSES) -> Chart:
             "true": named[row],
             "predicted": named[column],
             "share": shares[row, column],
-            "text": _short(count),
+            "text": _short(int(count)),
             "says": f"{label(names[row])} predicted as {label(names[column])}: {count:,}",
         }
         for (row, column), count in np.ndenumerate(counts)
@@ -113,7 +113,7 @@ def _condensed(matrix: ConfusionMatrix, most: int) -> tuple[list[str], Counts]:
     true, predicted, times = matrix.cells.T
     mixed = (true != predicted) & (np.maximum(true, predicted) < background)
     uses, confusions = (
-        sum(np.bincount(side, weights, background + 1) for side in (true, predicted))[:background]
+        np.bincount(np.append(true, predicted), np.tile(weights, 2), background + 1)[:background]
         for weights in (times, times * mixed)
     )
     occurring = int(np.count_nonzero(uses))
