@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from boxscore import InputError, evaluate, read_predictions, read_truth
+from boxscore.formats import regular
 from tests.helpers.folders import rows
 
 SIZES = {"a.jpg": (200, 100)}
@@ -26,6 +27,17 @@ def test_polygons_among_boxes_are_their_hulls(tree):
         read_truth(root / "t", geometry="mask")
     with pytest.raises(InputError, match="line 1: found 6 coordinates"):
         read_truth(root / "t", geometry="oriented")
+
+
+@pytest.mark.parametrize("arrow_bytes", [0, 1 << 30])
+@pytest.mark.parametrize("end", ["\n", "\r\n", " \n", "\n\n", "\t\n", "\r"])
+def test_lines_of_different_lengths(tree, monkeypatch, arrow_bytes, end):
+    monkeypatch.setattr(regular, "ARROW_BYTES", arrow_bytes)
+    text = end.join([LOWER, "12 .1 .2 .3 .4", DIAMOND.replace(" ", "\t", end == "\r")])
+    truth = read_truth(tree({"a.txt": text, "b.txt": "", "c.txt": UPPER}))
+    boxes = [("0", BOX), ("12", [0.1, 0.2, 0.3, 0.4]), ("0", BOX)]
+    assert rows(truth) == [*(("a", *box) for box in boxes), ("c", "0", BOX)]
+    assert truth.origin.where(2).endswith(f"a.txt, line {5 if end == chr(10) * 2 else 3}")
 
 
 def test_masks(tree):

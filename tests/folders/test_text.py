@@ -66,7 +66,7 @@ def test_difficult(tree):
         ("cat .9 1 2 3 4 5\n", "line 1: .*more numbers"),
         ("cat 0.9 1,200 2 3 4\n", "line 1: in 1,200, the mark may be for thousands"),
         ("cat;0,9;1.200;2;3;4\n", "line 1: in 1.200, the mark may be for thousands"),
-        ("cat .9 1 2 3 4\n猫 .9 1 2 3 4\n".encode("gbk"), "line 2: the text is not UTF-8"),
+        ("cat .9 1 2 3 4\n红 .9 1 2 3 4\n".encode("gbk"), "line 2: the text is not UTF-8"),
     ],
 )
 def test_a_fault_is_named(tree, content, message):
@@ -101,7 +101,11 @@ def test_a_table_can_be_pickled_with_its_places(tree):
 
 
 NUMBERS = st.lists(st.floats(0, 1e4), min_size=5, max_size=5)
-FILES = st.lists(st.lists(st.tuples(st.sampled_from(["a", "007", "猫"]), NUMBERS), max_size=3), min_size=4, max_size=4)
+FILES = st.lists(
+    st.lists(st.tuples(st.sampled_from(["a", "007", "猫"]), NUMBERS), max_size=3),
+    min_size=4,
+    max_size=4,
+)
 
 
 @pytest.mark.parametrize("parser", ["numpy", "pyarrow", "by line"])

@@ -28,12 +28,13 @@ UPRIGHT_LINE = Grammar("an image, a score and xmin ymin xmax ymax", 5)
 
 
 def _class_first(fields: list[str]) -> list[str] | None:
+    """Any other line stays as it is, to be refused."""
     corners, rest = fields[:COORDINATES], fields[COORDINATES:]
-    if not rest or not is_number(corners[0]):
-        return None if HEADER.match(" ".join(fields)) else fields[:1]
     if len(rest) > 1 and is_number(rest[-1]):
         return [*rest[:-1], *corners, rest[-1]]
-    return fields[:1] if is_number(rest[0]) else [*rest, *corners, "0"]
+    if rest and not is_number(rest[0]):
+        return [*rest, *corners, "0"]
+    return None if HEADER.match(" ".join(fields)) else fields
 
 
 OBJECT = Grammar("four corners, a class and a difficulty", COORDINATES + 1, _class_first)

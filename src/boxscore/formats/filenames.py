@@ -3,8 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from unicodedata import normalize
 
+import numpy as np
+
+from boxscore.support.arrays import Indices
+
+ABSENT, AMBIGUOUS = -1, -2
 # Only these count as extensions, since stems such as "a_jpg.rf.0f3" have dots of their own.
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".avif", ".heic"),
@@ -28,3 +34,24 @@ def whole_number(name: object) -> int | None:
     """The number that a stem spells, as "000139.jpg" and "139.0" spell 139."""
     match = WHOLE_NUMBER.fullmatch(stem(name))
     return int(match[1]) if match else None
+
+
+def join_by(
+    key: Callable[[object], Hashable], wanted: Sequence[object], among: Sequence[object]
+) -> Indices:
+    """Per wanted name, the position of the one that has its key, else ABSENT or AMBIGUOUS."""
+    place: dict[Hashable, int] = {}
+    for index, value in enumerate(map(key, among)):
+        place[value] = AMBIGUOUS if value in place else index
+    place.pop(None, None)
+    return np.array([place.get(key(value), ABSENT) for value in wanted], np.int32)
+
+
+def best_join(joins: Iterable[Indices]) -> Indices:
+    """The first of several joins that finds every name, else the one that finds most."""
+    tried = []
+    for found in joins:
+        if (found >= 0).all():
+            return found
+        tried.append(found)
+    return max(tried, key=lambda found: ((found >= 0).sum(), (found != ABSENT).sum()))

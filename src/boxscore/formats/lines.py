@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boxscore.formats.folder import Batch, heads, read_batches
-from boxscore.formats.regular import is_for_arrow, parse_regular
+from boxscore.formats.regular import is_for_arrow, parse_ragged, parse_regular
 from boxscore.formats.source import Source, decode, head_text
 from boxscore.support.arrays import Array, Floats, Indices
 from boxscore.support.errors import InputError, show
@@ -154,23 +154,29 @@ def _numbers_in(fields: list[str]) -> int:
 
 
 def _parse_at_once(batch: Batch, grammar: Grammar, use_arrow: bool) -> _Parsed | None:
-    """Lines of one length, with nothing between them. None for anything else."""
+    """Records with nothing between them, as programs write them. None for anything else."""
     contents = [data.removeprefix(BOM_UTF8).rstrip() for data in batch.contents]
     text = b"\n".join(filter(None, contents))
     width = grammar.width or len(io.BytesIO(text).readline().split()) - 1
     if grammar.arrange or not text or width < 1 or any(mark in text for mark in LOOSE_MARKS):
         return None
-    parsed = parse_regular(text, width, use_arrow)
     breaks = np.flatnonzero(np.frombuffer(text + b"\n", np.uint8) == ord("\n"))
-    if parsed is None or len(breaks) != len(parsed.numbers):
-        return None
     ends = np.cumsum([len(data) + bool(data) for data in contents])
     lines = [range(1, 1 + count) for count in np.diff(np.searchsorted(breaks, ends), prepend=0)]
-    return _Parsed(lines, *parsed, np.full(len(parsed.numbers), width, np.int32))
+    if regular := parse_regular(text, width, use_arrow):
+        counts = np.full(len(regular.numbers), width, np.int32)
+        return _Parsed(lines, *regular, counts) if len(counts) == len(breaks) else None
+    if grammar.width or not (ragged := parse_ragged(text, use_arrow)) or ragged[1].min() < 2:
+        return None
+    numbers, counts = ragged
+    firsts = np.cumsum(counts) - counts
+    distinct, codes = np.unique(numbers[firsts], return_inverse=True)
+    words = Encoded(codes.astype(np.int32), [f"{number:.17g}" for number in distinct])
+    return _Parsed(lines, words, np.delete(numbers, firsts), counts - 1)
 
 
 def _parse_by_line(batch: Batch, grammar: Grammar) -> _Parsed:
-    """Blank lines, titles, other separators, spaces in names, polygons, and mistakes."""
+    """Blank lines, titles, other separators, spaces in names, and mistakes."""
     lines: list[list[int]] = []
     words, rows = [], []
     for path, data in zip(*batch, strict=True):

@@ -44,7 +44,7 @@ PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".npy", ".npz", ".cache")
 
 def read_path(path: PathLike, side: Side, options: Options) -> Any:
     """One side's table, in the format that the options name or else the one that it is in."""
-    named = options.get("truth_format" if side == "truth" else "pred_format")
+    named = options.get("truth_format") if side == "truth" else options.get("pred_format")
     if named is not None:
         choose("format", named, FORMATS)
     with open_source(path) as source:

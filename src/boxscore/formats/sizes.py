@@ -5,13 +5,22 @@ from __future__ import annotations
 import os
 import struct
 import warnings
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
 
-from boxscore.formats.filenames import IMAGE_SUFFIXES, stem, whole_number, without_extension
+from boxscore.formats.filenames import (
+    ABSENT,
+    AMBIGUOUS,
+    IMAGE_SUFFIXES,
+    best_join,
+    join_by,
+    stem,
+    whole_number,
+    without_extension,
+)
 from boxscore.formats.folder import files_below
 from boxscore.formats.settings import parse_json
 from boxscore.formats.source import open_source
@@ -26,7 +35,6 @@ UNKNOWN = (np.nan, np.nan)
 EXIF_ORIENTATION = 0x0112
 QUARTER_TURNS = (5, 6, 7, 8)
 MAGIC_BYTES = 16
-ABSENT, AMBIGUOUS = -1, -2
 
 
 def with_sizes(table: T, given: Any) -> T:
@@ -139,22 +147,8 @@ def _checked_sizes(given: Any, where: str) -> Floats:
 
 def _find(images: Images, names: list[str]) -> Array:
     """Each image's position in `names`, by the spelling that finds most, or a negative number."""
-    best = np.full(len(images), ABSENT)
-    keys: tuple[Callable[[object], Hashable], ...] = (str, without_extension, stem, whole_number)
-    for key in keys:
-        place: dict[Hashable, int] = {}
-        for index, value in enumerate(map(key, names)):
-            place[value] = AMBIGUOUS if value in place else index
-        place.pop(None, None)
-        found = np.array([place.get(key(title), ABSENT) for title in images.titles()], np.intp)
-        if (found >= 0).all():
-            return found
-        if ((found >= 0).sum(), (found != ABSENT).sum()) > (
-            (best >= 0).sum(),
-            (best != ABSENT).sum(),
-        ):
-            best = found
-    return best
+    keys = str, without_extension, stem, whole_number
+    return best_join(join_by(key, images.titles(), names) for key in keys)
 
 
 def _unsized(table: Instances, row: int, names: list[str], where: str) -> InputError:

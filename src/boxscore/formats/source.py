@@ -55,7 +55,7 @@ class Source:
         """The whole content of a file, which is refused if it is longer than `most` bytes."""
         if self.is_folder:
             raise InputError(f"{self.name} is a folder, where a file was expected.")
-        blocks = []
+        blocks: list[bytes] = []
         while max(self.size, self.stream.position) <= most:
             if not (block := self.stream.read(max(self.size, HEAD_BYTES))):
                 return b"".join(blocks)

@@ -18,9 +18,9 @@ DIFFICULT = "difficult"
 
 def _flag_last(fields: list[str]) -> list[str]:
     """A word after the box marks a difficult object. It becomes a fifth number."""
-    if not any(map(is_number, fields)):
-        return fields
-    return [*fields[:-1], "1"] if fields[-1].lower() == DIFFICULT else [*fields, "0"]
+    if fields[-1].lower() == DIFFICULT:
+        return [*fields[:-1], "1"]
+    return [*fields, "0"] if is_number(fields[-1]) else fields
 
 
 OBJECT = Grammar("a class and four numbers", 5, _flag_last)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from boxscore.formats.source import head_text
 from boxscore.support.errors import InputError
@@ -44,8 +44,7 @@ def parse_xml(data: bytes, name: str) -> Element:
         root = etree.fromstring(data.lstrip(), parser)
     except etree.XMLSyntaxError as error:
         raise InputError(f"{name} is not well-formed XML: {error.msg}.") from None
-    tree = root.getroottree()
-    dtd = tree.docinfo.internalDTD  # type: ignore[attr-defined]
-    if dtd is not None and (dtd.entities() or next(root.iter(etree.Entity), None) is not None):  # type: ignore[attr-defined]
+    dtd: Any = root.getroottree().docinfo.internalDTD
+    if dtd is not None and (dtd.entities() or next(root.iter(etree.Entity), None) is not None):
         raise InputError(f"{name} uses XML entities, which are not expanded. Write their text out.")
     return root

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from itertools import accumulate, chain
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,14 +19,11 @@ from boxscore.support.errors import InputError, show
 from boxscore.support.threads import parallel_map
 from boxscore.tables import Encoded, Images, Origin, Predictions, Truth
 
-T = TypeVar("T", Truth, Predictions)
-
 ROOT = "annotation"
 CORNERS = tuple(f"bndbox/{corner}" for corner in ("xmin", "ymin", "xmax", "ymax"))
 # A tree takes ten times the memory of its text, and is walked once per field.
 BATCH_BYTES = 1 << 17
 SIDES = ("size/width", "size/height")
-SCORES = ("score", "confidence")
 UTF8_PROLOGUE = re.compile(
     rb"""(\xef\xbb\xbf)?\s*(<\?xml\s+version=.1\.0.(\s+encoding=.utf-?8.)?\s*\?>)?\s*""", re.I
 )
@@ -40,10 +37,25 @@ class _Fields(NamedTuple):
     fields: dict[str, list[str]]
 
 
-def read_annotations(source: Source, paths: Sequence[str], kind: type[T]) -> T:
+def read_objects(source: Source, paths: Sequence[str]) -> Truth:
     """Read files that were found through `source`. The boxes of a `<part>` are not objects."""
-    wanted = ("name", *CORNERS, *(("difficult",) if kind is Truth else SCORES))
-    batches = parallel_map(
+    fields, columns = _read(source, paths, ["difficult"])
+    return Truth(difficult=_difficult(fields["difficult"], columns["origin"]), **columns)
+
+
+def read_detections(source: Source, paths: Sequence[str]) -> Predictions:
+    """The same, where each object has a score."""
+    fields, columns = _read(source, paths, ["score", "confidence"])
+    texts = [a or b for a, b in zip(fields["score"], fields["confidence"], strict=True)]
+    return Predictions(scores=_numbers(texts, "score", columns["origin"]), **columns)
+
+
+def _read(
+    source: Source, paths: Sequence[str], own_tags: list[str]
+) -> tuple[dict[str, list[str]], dict[str, Any]]:
+    """The text of each field, and the arguments that both tables take."""
+    wanted = ("name", *CORNERS, *own_tags)
+    batches: list[_Fields] = parallel_map(
         lambda batch: _extract(_parse(*batch), wanted), read_batches(source, paths, BATCH_BYTES)
     )
     counts = [count for batch in batches for count in batch.counts]
@@ -57,7 +69,7 @@ def read_annotations(source: Source, paths: Sequence[str], kind: type[T]) -> T:
     names = [" ".join(name.split()) for name in fields["name"]]
     if "" in names:
         raise origin.error(names.index(""), "the object has no <name>.")
-    columns: dict[str, Any] = {
+    return fields, {
         "image_ids": Encoded(np.repeat(np.arange(len(ids), dtype=np.int32), counts), ids),
         "labels": names,
         "boxes": np.column_stack([_numbers(fields[tag], tag, origin) for tag in CORNERS]),
@@ -65,10 +77,6 @@ def read_annotations(source: Source, paths: Sequence[str], kind: type[T]) -> T:
         "images": Images.of(ids, _file_names(ids, fields["filename"]), sizes=_sizes(fields)),
         "origin": origin,
     }
-    if kind is Truth:
-        return kind(difficult=_difficult(fields["difficult"], origin), **columns)
-    scores = [first or second for first, second in zip(*map(fields.get, SCORES), strict=True)]
-    return kind(scores=_numbers(scores, "score", origin), **columns)
 
 
 def _parse(paths: list[str], contents: list[bytes]) -> Element:

@@ -12,7 +12,7 @@ from boxscore.formats.lines import Grammar
 from boxscore.formats.lists import read_image_set
 from boxscore.formats.per_class import class_files, read_class_files
 from boxscore.formats.source import Source, list_files
-from boxscore.formats.voc.annotations import ROOT, read_annotations
+from boxscore.formats.voc.annotations import ROOT, read_detections, read_objects
 from boxscore.formats.xml import root_tag
 from boxscore.support.errors import InputError, choose, show_some
 from boxscore.support.options import Options
@@ -45,14 +45,14 @@ def read_truth(source: Source, options: Options) -> Truth:
         raise InputError(f"{source.name} has no .xml files, so nothing was loaded.{hint}")
     if (image_set := _image_set(source, options)) is not None:
         paths = _listed(paths, image_set)
-    return read_annotations(source, paths, Truth)
+    return read_objects(source, paths)
 
 
 def read_predictions(source: Source, options: Options) -> Predictions:
     """`comp4_det_*` files, files named `<class>.txt`, or XML files whose objects have scores."""
     paths = class_files(source, RESULT_FILE)
     if not paths and (annotations := _annotation_files(source)):
-        return read_annotations(source, annotations, Predictions)
+        return read_detections(source, annotations)
     if "split" in options:
         paths = [path for path in paths if _set_of(path) == options["split"]] or paths
     paths = paths or source.files(".txt")

@@ -63,8 +63,7 @@ def keypoint_numbers(rows: Rows, shape: tuple[int, int] | None, must_be_poses: b
     table = sample(rows.table(rows.width))
     pairs, triples = share_in_box(table, 2), share_in_box(table, 3)
     flags = table[:, BOX + 2 :: 3]  # A polygon can have 0 and 1 there too, but not 2.
-    has_flags = triples >= 0 and np.isin(flags, (0, 1, 2)).all()
-    has_flags = has_flags and (pairs < 0 or flags.max() == 2)
+    has_flags = triples >= 0 and np.isin(flags, (0, 1, 2)).all() and (pairs < 0 or 2 in flags)
     if has_flags or triples >= max(MOST_POINTS, pairs + CLEAR_LEAD):
         return 3
     if must_be_poses:
@@ -96,9 +95,9 @@ def share_in_box(table: Floats, numbers_per_point: int) -> float:
         return -1
     points = table[:, BOX:].reshape(len(table), -1, numbers_per_point)[..., :2]
     with np.errstate(all="ignore"):
-        inside = (np.abs(points - table[:, None, :2]) <= REACH / 2 * table[:, None, 2:BOX]).all(-1)
+        near = np.abs(points - table[:, None, :2]) <= REACH / 2 * table[:, None, 2:BOX]
     placed = points.any(axis=-1)  # A keypoint that is not labelled is at 0, 0.
-    return float(inside[placed].mean()) if placed.any() else 1
+    return float(np.mean(near[placed].all(axis=-1))) if placed.any() else 1
 
 
 def poses(rows: Rows, numbers_per_point: int, geometry: str) -> dict[str, Any]:
