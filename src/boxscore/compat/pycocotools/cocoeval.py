@@ -1,0 +1,272 @@
+"""`COCOeval`: evaluate, accumulate and summarize, with every step open to its callers."""
+
+from __future__ import annotations
+
+import time
+from collections import defaultdict
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from boxscore.compat.coco_arrays import CocoArrays, iou_matrices
+from boxscore.compat.pycocotools import mask as maskUtils
+from boxscore.compat.pycocotools.cells import Batch, Cell
+from boxscore.compat.pycocotools.coco import Record, indexed_annotations
+from boxscore.compat.pycocotools.entries import Entry, accumulate_entries
+from boxscore.compat.pycocotools.overrides import replaceable, replaced
+from boxscore.compat.pycocotools.params import (
+    Params,
+    advice_for_params,
+    categories_of,
+    distinct_ids,
+    protocol_of,
+    snapshot,
+    sorted_ids,
+)
+from boxscore.compat.pycocotools.run import Run
+from boxscore.compat.pycocotools.sides import side_of_records
+from boxscore.compat.pycocotools.summary import summarise
+from boxscore.support.errors import InputError
+from boxscore.tables import Origin, Predictions, Truth
+from boxscore.tables.conversion import float_column
+
+__all__ = ["COCOeval", "Params", "maskUtils"]
+
+Groups: TypeAlias = dict[tuple[Any, Any], list[Record]]
+
+ARRAYS = "precision", "recall", "scores"
+
+
+class COCOeval:
+    """Scores the results `cocoDt` against the dataset `cocoGt`.
+
+    Set `params`, then call `evaluate`, `accumulate` and `summarize`. The attributes below are built
+    when first read. From then on, or once assigned, they are what the later steps use.
+
+    Attributes:
+        ious: For each image and category, the similarity of its detections to its objects.
+        evalImgs: The matches of each category, size range and image, in that order.
+        eval: "precision" and "scores" [T, R, K, A, M], and "recall" [T, K, A, M].
+        stats: The figures that `summarize` printed.
+    """
+
+    _run: Run | None = None  # The last evaluation, if the engine did it in one go.
+    _batch: tuple[Any, Batch] | None = (
+        None  # Entries made ready for `evaluateImg`, from these ious.
+    )
+    _curves: tuple[Record, CocoArrays] | None = None  # What `eval` is built from.
+
+    def __init__(self, cocoGt: Any = None, cocoDt: Any = None, iouType: str = "segm") -> None:
+        self.cocoGt, self.cocoDt = cocoGt, cocoDt
+        self.params = Params(iouType)
+        self._paramsEval: Any = {}
+        self.stats: Any = []
+        if cocoGt is not None:
+            self.params.imgIds = _rising(cocoGt.getImgIds())
+            self.params.catIds = _rising(cocoGt.getCatIds())
+
+    def __str__(self) -> str:
+        curves = self._accumulated()
+        return summarise(curves, self.params)[1] if curves else repr(self)
+
+    @cached_property
+    def evalImgs(self) -> Any:
+        return self._run.entries() if self._run else defaultdict(list)
+
+    @cached_property
+    def ious(self) -> dict[tuple[Any, Any], Any]:
+        return self._run.ious() if self._run else {}
+
+    @cached_property
+    def _gts(self) -> Groups:
+        run = self._run
+        return _prepared_objects(run.truth, run.params) if run else defaultdict(list)
+
+    @cached_property
+    def _dts(self) -> Groups:
+        run = self._run
+        return _prepared(run.results, run.params) if run else defaultdict(list)
+
+    @cached_property
+    def eval(self) -> Record:
+        if self._curves is None:
+            return {}
+        heading, arrays = self._curves
+        return heading | {name: getattr(arrays, name) for name in ARRAYS}
+
+    def evaluate(self) -> None:
+        """Match the detections of each image and category in `params`."""
+        start, params = time.perf_counter(), self.params
+        print("Running per image evaluation...")
+        if self.cocoGt is None or self.cocoDt is None:
+            raise InputError("evaluate() needs both cocoGt and cocoDt.")
+        if params.useSegm is not None:
+            params.iouType = "segm" if params.useSegm == 1 else "bbox"
+            print(f"useSegm (deprecated) is not None. Running {params.iouType} evaluation")
+        print(f"Evaluate annotation type *{params.iouType}*")
+        params.imgIds = list(sorted_ids(params.imgIds, "imgIds"))
+        if params.useCats:
+            params.catIds = list(sorted_ids(params.catIds, "catIds"))
+        elif self._paramsEval and np.array_equal(params.catIds, [-1]):
+            params.catIds = list(self._paramsEval.catIds)  # `accumulate` overwrote them.
+        params.maxDets = sorted(params.maxDets)
+
+        measure = "computeOks" if params.iouType == "keypoints" else "computeIoU"
+        if replaced(self, "_prepare", measure, "evaluateImg"):
+            self._evaluate_by_cell(getattr(self, measure))
+        else:
+            with advice_for_params():
+                run = Run(self.cocoGt, self.cocoDt, snapshot(params))
+            self._forget("_gts", "_dts", "ious", "evalImgs", "eval", "_curves", "_batch")
+            self._run = run
+        self._paramsEval = snapshot(self.params)
+        print(f"DONE (t={time.perf_counter() - start:.2f}s).")
+
+    def _evaluate_by_cell(self, measure: Any) -> None:
+        self._run = None
+        self._prepare()
+        params, categories = self.params, categories_of(self.params)
+        self.ious = {(i, k): measure(i, k) for i in params.imgIds for k in categories}
+        self.evalImgs = [
+            self.evaluateImg(image, category, ends, params.maxDets[-1])
+            for category in categories
+            for ends in params.areaRng
+            for image in params.imgIds
+        ]
+
+    @replaceable
+    def _prepare(self) -> None:
+        """Group the annotations in `params` by image and category, as `_gts` and `_dts`."""
+        self._gts = _prepared_objects(self.cocoGt, self.params)
+        self._dts = _prepared(self.cocoDt, self.params)
+        self.evalImgs, self.eval = defaultdict(list), {}
+
+    @replaceable
+    def computeIoU(self, imgId: Any, catId: Any) -> Any:
+        """[detection, object] IoUs, best score first and up to the cap. [] if a side is empty."""
+        objects, detections = self._cell(imgId, catId)
+        if not objects or not detections:
+            return []
+        if self.params.iouType not in ("bbox", "segm"):
+            raise InputError('computeIoU() needs the iouType "bbox" or "segm".')
+        key = "bbox" if self.params.iouType == "bbox" else "segmentation"
+        origin = Origin(f"cocoDt, image {imgId}", unit="detection")
+        scores = float_column([r.get("score") for r in detections], "score", (-1,), origin)
+        best = [
+            detections[i] for i in np.argsort(-scores, kind="stable")[: self.params.maxDets[-1]]
+        ]
+        crowds = [int(record.get("iscrowd") or 0) for record in objects]
+        return maskUtils.iou([r[key] for r in best], [r[key] for r in objects], crowds)
+
+    @replaceable
+    def computeOks(self, imgId: Any, catId: Any) -> Any:
+        """Like `computeIoU`, with object keypoint similarity."""
+        objects, detections = self._cell(imgId, catId)
+        if not objects or not detections:
+            return []
+        place = {"image_id": imgId, "category_id": catId}
+        truth = side_of_records(Truth, [r | place for r in objects], "keypoints", "cocoGt")
+        found = side_of_records(Predictions, [r | place for r in detections], "keypoints", "cocoDt")
+        protocol = protocol_of(self.params, "keypoints")
+        with advice_for_params():
+            return iou_matrices(truth.table, found.table, protocol)[0, 0]
+
+    @replaceable
+    def evaluateImg(self, imgId: Any, catId: Any, aRng: Any, maxDet: int) -> Entry | None:
+        """One entry of `evalImgs`, from `_gts`, `_dts` and `ious`."""
+        key, thresholds = (imgId, catId), self.params.iouThrs
+        objects, detections = self._cell(*key)
+        if not objects and not detections:
+            return None
+        cell = Cell.read(objects, detections, self.ious[key], maxDet)
+        if self._batch is None or self._batch[0] is not self.ious:
+            self._batch = self.ious, self._match_all_cells()
+        wanted = key, cell, thresholds, aRng, maxDet
+        entry = self._batch[1].take(*wanted)
+        return entry or Batch({key: cell}, thresholds, [aRng], maxDet).take(*wanted)
+
+    def _match_all_cells(self) -> Batch:
+        params, cells = self.params, {}
+        for key, ious in self.ious.items():
+            objects, detections = self._cell(*key)
+            if objects or detections:
+                cells[key] = Cell.read(objects, detections, ious, params.maxDets[-1])
+        return Batch(cells, params.iouThrs, params.areaRng, params.maxDets[-1])
+
+    def _cell(self, image: Any, category: Any) -> tuple[list[Record], list[Record]]:
+        if self.params.useCats:
+            return self._gts.get((image, category), []), self._dts.get((image, category), [])
+        keys = [(image, own) for own in dict.fromkeys(self.params.catIds)]
+        return (
+            [record for key in keys for record in self._gts.get(key, ())],
+            [record for key in keys for record in self._dts.get(key, ())],
+        )
+
+    def accumulate(self, p: Params | None = None) -> None:
+        """Turn the matches into `eval`, for `p` or `params`. They may narrow what was evaluated."""
+        print("Accumulating evaluation results...")
+        start, params = time.perf_counter(), p or self.params
+        if not self._paramsEval:
+            raise InputError("Please run evaluate() first")
+        params.catIds = params.catIds if params.useCats else [-1]
+        axes = params.iouThrs, params.recThrs, params.catIds, params.areaRng, params.maxDets
+        heading = {
+            "params": params,
+            "counts": list(map(len, axes)),
+            "date": time.strftime("%Y-%m-%d %H:%M:%S"),
+        }
+        run = self._run
+        arrays = run.accumulate() if run and run.answers(params, self._paramsEval) else None
+        if arrays and "evalImgs" not in vars(self):
+            self._curves = heading, arrays
+            self._forget("eval")
+        else:
+            self.eval = heading | accumulate_entries(self.evalImgs, self._paramsEval, params)
+        print(f"DONE (t={time.perf_counter() - start:.2f}s).")
+
+    def summarize(self) -> None:
+        """Print the usual figures, and keep them as `stats`. An undefined one is -1."""
+        if not (curves := self._accumulated()):
+            raise InputError("Please run accumulate() first")
+        self.stats, text = summarise(curves, self.params)
+        print(text)
+
+    def _accumulated(self) -> CocoArrays | Record:
+        return self._curves[1] if self._curves and "eval" not in vars(self) else self.eval
+
+    def _forget(self, *names: str) -> None:
+        for name in names:
+            vars(self).pop(name, None)
+
+
+def _rising(ids: Any) -> list[Any]:
+    try:
+        return sorted(ids)
+    except TypeError:  # Numbers and strings together.
+        return list(sorted_ids(ids, "ids").tolist())
+
+
+def _prepared(coco: Any, params: Params) -> Groups:
+    """The caller's own dicts. For masks, each one's segmentation becomes a compressed RLE."""
+    images = distinct_ids(params.imgIds, "imgIds").tolist()
+    categories = distinct_ids(params.catIds, "catIds").tolist() if params.useCats else []
+    groups, wanted = defaultdict(list), set(categories)
+    for record in indexed_annotations(coco, images, categories):
+        if not wanted or record["category_id"] in wanted:
+            if params.iouType == "segm":
+                record["segmentation"] = coco.annToRLE(record)
+            groups[record["image_id"], record["category_id"]].append(record)
+    return groups
+
+
+def _prepared_objects(coco: Any, params: Params) -> Groups:
+    """Likewise, and each one's `ignore` says whether it is a crowd or a pose with no points."""
+    groups = _prepared(coco, params)
+    for records in groups.values():
+        for record in records:
+            record["ignore"] = record.get("iscrowd", False)
+            if params.iouType == "keypoints":
+                points = record.get("num_keypoints", sum(v > 0 for v in record["keypoints"][2::3]))
+                record["ignore"] = points == 0 or record["ignore"]
+    return groups

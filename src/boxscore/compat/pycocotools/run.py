@@ -1,0 +1,159 @@
+"""An evaluation in which no step is overridden, so that the engine does all of it at once."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from boxscore.alignment import Dataset
+from boxscore.analysis.diagnosis import misreading
+from boxscore.compat.coco_arrays import CocoArrays, iou_matrices
+from boxscore.compat.pycocotools.coco import indexed_annotations, unopened_of
+from boxscore.compat.pycocotools.entries import Entry, write_entries
+from boxscore.compat.pycocotools.matching import Matches
+from boxscore.compat.pycocotools.overrides import replaced
+from boxscore.compat.pycocotools.params import Params, categories_of, distinct_ids, protocol_of
+from boxscore.compat.pycocotools.sides import Side, T, side_of_records
+from boxscore.formats.coco.document import Document
+from boxscore.formats.coco.sections import images_of
+from boxscore.results import Result
+from boxscore.results.scoring import score_table
+from boxscore.support.arrays import Array, Flags
+from boxscore.support.errors import InputError, show_some
+from boxscore.tables import Classes, Images, Origin, Predictions, Truth
+from boxscore.tables.ids import id_array, positions, sorting_order
+
+NAMES = {Truth: "cocoGt", Predictions: "cocoDt"}
+
+
+class Run:
+    """Matches when it is made. It reads the annotations once, so later edits do not reach it."""
+
+    def __init__(self, truth: Any, results: Any, params: Params) -> None:
+        self.truth, self.results, self.params = truth, results, params
+        self.protocol = protocol_of(params)
+        self.images = _images(truth, distinct_ids(params.imgIds, "imgIds"))
+        self.classes = Classes(distinct_ids(params.catIds, "catIds"))
+        self.objects = self._read(truth, Truth)
+        self.detections = self._read(results, Predictions)
+        self.matches = self._match(self.classes)
+
+    def answers(self, *settings: Params) -> bool:
+        """Whether the engine's axes are exactly those of all these, so that `accumulate` serves."""
+        own, protocol = self.params, self.protocol
+        return all(
+            list(params.imgIds) == own.imgIds
+            and categories_of(params) == categories_of(own)
+            and list(params.maxDets) == list(protocol.caps)
+            and np.array_equal(params.iouThrs, protocol.thresholds)
+            and np.array_equal(params.recThrs, protocol.integral.grid)
+            and np.array_equal(params.areaRng, own.areaRng)
+            for params in settings
+        )
+
+    def entries(self) -> list[Entry | None]:
+        """`evalImgs`."""
+        params, categories = self.params, categories_of(self.params)
+        images, sizes = len(params.imgIds), len(params.areaRng)
+        entries: list[Entry | None] = [None] * (len(categories) * sizes * images)
+        values = params.imgIds, categories, params.areaRng, params.maxDets[-1]
+        for category, size, image, entry in write_entries(self.matches, *values):
+            entries[(category * sizes + size) * images + image] = entry
+        return entries
+
+    def ious(self) -> dict[tuple[Any, Any], Any]:
+        """`ious`: a matrix for each image and category, or [] where either side has nothing."""
+        found = iou_matrices(
+            self.matches.objects.table, self.matches.detections.table, self.protocol
+        )
+        categories = categories_of(self.params)
+        return {
+            (image, category): found.get((i, k), [])
+            for i, image in enumerate(self.params.imgIds)
+            for k, category in enumerate(categories)
+        }
+
+    def accumulate(self) -> CocoArrays:
+        """The curves. Input that looks misread gets a warning, since callers expect a number."""
+        result = _score(self.matches)
+        curves = CocoArrays(self.matches.table, result.totals)
+        if len(strays := self._undeclared(self.detections)) and self.params.useCats:
+            ids = id_array([*self.classes.ids.tolist(), *strays.tolist()])
+            ids = ids[sorting_order(ids)]
+            result = _score(self._match(Classes(ids)), positions(ids, strays) >= 0)
+        for message in *self._doubts(), misreading(result):
+            if message:
+                warnings.warn(str(message), stacklevel=3)
+        return curves
+
+    def _read(self, coco: Any, kind: type[T]) -> Side[T]:
+        geometry = self.protocol.geometry
+        own_masks = geometry == "mask" and replaced(coco, "annToRLE")
+        unopened = None if own_masks else unopened_of(coco)
+        if unopened and (side := unopened.side(kind, geometry)):
+            return side
+        records = indexed_annotations(coco, self.images.ids.tolist(), self.classes.ids.tolist())
+        if own_masks:
+            records = [record | {"segmentation": coco.annToRLE(record)} for record in records]
+        return side_of_records(kind, records, geometry, NAMES[kind])
+
+    def _match(self, classes: Classes) -> Matches:
+        objects = self.objects.on(self.images, classes)
+        detections = self.detections.on(self.images, classes)
+        if self.protocol.geometry == "mask":
+            images = _sized_for_polygons(self.images, objects, detections)
+            objects, detections = objects.on(images, classes), detections.on(images, classes)
+        if not self.params.useCats:
+            objects, detections = objects.as_one_class(), detections.as_one_class()
+        return Matches(objects, detections, self.protocol)
+
+    def _undeclared(self, side: Side[Any]) -> Array:
+        """The side's category ids that are neither evaluated nor in the dataset."""
+        ids = side.table.classes.ids
+        strays = ids[positions(ids, self.classes.ids) < 0].tolist()
+        return id_array(own for own in strays if own not in self.truth.cats)
+
+    def _doubts(self) -> Iterator[str]:
+        for side in self.objects, self.detections:
+            if len(strays := self._undeclared(side)):
+                yield (
+                    f"{side.table.origin.name} has category ids that the dataset does not declare "
+                    f"({show_some(strays.tolist())}). Those annotations are left out."
+                )
+            try:
+                side.table.check_sizes()
+            except InputError as error:
+                yield f"{error} Such a box matches nothing."
+        if self.protocol.geometry == "mask" and vars(self.results).get("_result_kind") == "bbox":
+            yield (
+                'The results have a "bbox". As in pycocotools, its area decides the size range of '
+                'each, and it is scored in place of a missing "segmentation". To go by the masks '
+                'alone, remove "bbox" from the results.'
+            )
+
+
+def _score(matches: Matches, unknown_classes: Flags | None = None) -> Result:
+    truth = matches.objects.table
+    dataset = Dataset(truth, matches.detections.table, unknown_classes=unknown_classes)
+    return score_table(matches.table, truth.images, truth.classes, {}, dataset=dataset)
+
+
+def _images(coco: Any, ids: Array) -> Images:
+    """These images, with the sizes that the dataset now gives them."""
+    known = coco.imgs
+    entries = [{**known.get(own, {}), "id": own, "file_name": None} for own in ids.tolist()]
+    return images_of(Document(Origin("cocoGt"), None, {"images": entries})) or Images(ids)
+
+
+def _sized_for_polygons(images: Images, *sides: Side[Any]) -> Images:
+    """An image's stated size serves only to draw polygons. RLEs need just agree with each other."""
+    if images.sizes is None:
+        return images
+    drawn_on = np.zeros(len(images), np.bool_)
+    for side in sides:
+        drawn_on[side.table.image[side.table.shapes.is_polygon]] = True
+    return replace(images, sizes=np.where(drawn_on[:, None], images.sizes, np.nan))
