@@ -9,6 +9,9 @@ from benchmarks.case import OURS
 # Peers with pycocotools' interface, and the modules that hold their COCO and COCOeval.
 FAST_PEERS = {"ultrafast-pycocotools": "ultrafast_pycocotools", "hotcoco": "hotcoco"}
 SLOW_PEERS = {"faster-coco-eval": "faster_coco_eval", "pycocotools": "pycocotools"}
+# What they, and vernier, call each geometry.
+IOU_TYPES = {"box": "bbox", "mask": "segm", "keypoints": "keypoints", "oriented": "obb"}
+VERNIER_KINDS = {"box": "Bbox", "mask": "Segm", "keypoints": "Keypoints"}
 
 
 def coco_api(module):
@@ -22,38 +25,42 @@ def coco_api(module):
     return api
 
 
-def coco_api_figures(api, truth, results):
-    evaluation = api.COCOeval(truth, truth.loadRes(results), "bbox")
+def coco_api_figures(api, truth, results, geometry="box"):
+    evaluation = api.COCOeval(truth, truth.loadRes(results), IOU_TYPES[geometry])
     evaluation.evaluate()
     evaluation.accumulate()
     evaluation.summarize()
     return evaluation.stats[:12]
 
 
-def vernier_figures(truth, results):
-    from vernier.instance import Evaluator
+def vernier_figures(truth, results, geometry="box"):
+    from vernier import instance
 
-    return Evaluator().evaluate(truth, results, num_threads=os.cpu_count()).stats
+    evaluator = instance.Evaluator(iou=getattr(instance, VERNIER_KINDS[geometry])())
+    return evaluator.evaluate(truth, results, num_threads=os.cpu_count()).stats
 
 
-def ours_from_files(folder):
+def ours_from_files(folder, geometry="box"):
     import boxscore
 
-    return lambda: boxscore.evaluate(folder / "gt.json", folder / "dt.json").metrics.values()
+    paths = folder / "gt.json", folder / "dt.json"
+    return lambda: boxscore.evaluate(*paths, geometry=geometry).metrics.values()
 
 
-def coco_api_from_files(module, folder):
-    api = coco_api(module)
-    return lambda: coco_api_figures(api, api.COCO(str(folder / "gt.json")), str(folder / "dt.json"))
+def coco_api_from_files(module, folder, geometry="box"):
+    api, truth, results = coco_api(module), str(folder / "gt.json"), str(folder / "dt.json")
+    return lambda: coco_api_figures(api, api.COCO(truth), results, geometry)
 
 
-def vernier_from_files(folder):
+def vernier_from_files(folder, geometry="box"):
     import_module("vernier.instance")
-    return lambda: vernier_figures(*((folder / f).read_bytes() for f in ("gt.json", "dt.json")))
+    paths = folder / "gt.json", folder / "dt.json"
+    return lambda: vernier_figures(*(path.read_bytes() for path in paths), geometry)
 
 
-def from_files(with_slow_peers=False):
+def from_files(with_slow_peers=False, geometry="box"):
     """The contenders, from files to figures."""
     peers = FAST_PEERS | SLOW_PEERS if with_slow_peers else FAST_PEERS
     others = {name: partial(coco_api_from_files, module) for name, module in peers.items()}
-    return {OURS: ours_from_files, **others, "vernier": vernier_from_files}
+    contenders = {OURS: ours_from_files, **others, "vernier": vernier_from_files}
+    return {name: partial(each, geometry=geometry) for name, each in contenders.items()}
