@@ -119,6 +119,12 @@ def test_a_mixed_column_can_be_selected_joined_moved_and_pickled():
     assert masks.polygons(2) == one
 
 
+def test_a_small_selection_leaves_the_rest_behind():
+    masks = Masks.of(np.random.default_rng(0).random((50, 60, 60)) < 0.5)
+    assert masks[7:9].segmentations() == masks.segmentations()[7:9]
+    assert len(pickle.dumps(masks[7:9])) < len(pickle.dumps(masks)) / 10
+
+
 def test_iou_needs_one_size():
     square = [[0, 0, 4, 0, 4, 4, 0, 4]]
     assert mask_iou([square], np.ones((1, 8, 4), bool)).tolist() == [[0.5]]

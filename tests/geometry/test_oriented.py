@@ -43,7 +43,7 @@ def test_rectangles_from_angles_or_from_corners_in_any_order():
 
 @pytest.mark.parametrize("grid", [3, 5, 10**6])
 def test_any_four_points(grid):
-    """Small grids are full of points, lines, triangles, spikes, darts, bow ties and shared sides."""
+    """Small grids give points, lines, triangles, spikes, darts, bow ties and shared sides."""
     a, b = np.random.default_rng(grid).integers(0, grid, (2, 110, 4, 2)).astype(float)
     np.testing.assert_allclose(oriented_iou(a, b), shapely_iou(a, b), atol=1e-12)
 

@@ -102,7 +102,7 @@ def _variances(sigmas: Any, *sides: tuple[Poses, Origin]) -> Floats:
     if len({length for length, _ in lengths}) > 1:
         counts = " but ".join(f"{length} in {name}" for length, name in lengths)
         raise InputError(f"Both sides need one skeleton. The keypoints per pose are {counts}.")
-    constants = COCO_SIGMAS
+    constants: Floats = COCO_SIGMAS
     if sigmas is not None:
         constants = float_column(sigmas, "sigmas", (-1,), Origin("sigmas", unit="entry"))
         if not len(constants) or constants.min() <= 0:

@@ -73,7 +73,7 @@ def _shared_pixels(a: Masks, a_rows: Indices, b: Masks, b_rows: Indices) -> Floa
     sides = []
     for masks, rows in (a, a_rows), (b, b_rows):
         distinct, position = np.unique(rows, return_inverse=True)
-        sides.append((*masks[distinct].edges(), position.astype(np.int32)))
+        sides.append((*masks.edges(distinct), position.astype(np.int32)))
     shared: Floats = shared_pixels(*sides)
     return shared
 

@@ -41,7 +41,7 @@ def oriented_iou(a: Any, b: Any) -> Floats:
 
 
 class OrientedGeometry(OverlapGeometry):
-    """Polygon IoU. Scaling an axis leaves it unchanged, so normalised corners need no image size."""
+    """Polygon IoU. Scaling an axis does not change it, so normalised corners need no size."""
 
     def __init__(self, truth: Truth, predictions: Predictions, rules: OverlapRules) -> None:
         self._true, self._found = shapes_of(truth, Quads), shapes_of(predictions, Quads)

@@ -52,7 +52,7 @@ class Masks(Shapes):
 
     @classmethod
     def of(cls, values: Any, origin: Origin | None = None) -> Masks:
-        """From one [N, H, W] array, or per row a list of polygons, an RLE dict or an [H, W] array."""
+        """From one [N, H, W] array, or per row a list of polygons, an RLE or an [H, W] array."""
         if isinstance(values, Masks):
             return values
         origin = origin or IN_MEMORY
@@ -89,8 +89,12 @@ class Masks(Shapes):
         return len(self.spans)
 
     def __getitem__(self, rows: Array | slice, /) -> Masks:
-        columns = self.spans, self.sizes, self.areas, self.boxes
-        return Masks(self.text, self.points, *(np.ascontiguousarray(c[rows]) for c in columns))
+        columns: list[Any] = [self.spans, self.sizes, self.areas, self.boxes]
+        columns = [np.ascontiguousarray(column[rows]) for column in columns]
+        masks = Masks(self.text, self.points, *columns)
+        # A small selection must not carry the whole column into a pickle or a concatenation.
+        small = 2 * np.diff(masks.spans).sum() < len(self.text) + len(self.points)
+        return masks._compacted() if small else masks
 
     @property
     def is_polygon(self) -> Flags:
@@ -104,13 +108,13 @@ class Masks(Shapes):
         """Only polygons move. Pixels are never resampled, so they must have the image's size."""
         if not self.is_polygon.any():
             return self
-        starts, lengths = self.spans[:, 0], np.diff(self.spans)[:, 0] * self.is_polygon
-        new_starts = np.cumsum(lengths) - lengths
-        points = self.points[np.arange(lengths.sum()) + np.repeat(starts - new_starts, lengths)]
-        points *= np.repeat(np.broadcast_to(scale, (len(self), 2)), lengths, axis=0)
-        points += np.repeat(np.broadcast_to(shift, (len(self), 2)), lengths, axis=0)
-        spans = self.spans + ((new_starts - starts) * self.is_polygon)[:, None]
-        return self.measured(self.text, points, spans, self.sizes)
+        masks = self._compacted()
+        lengths = np.diff(masks.spans)[:, 0] * masks.is_polygon
+        scale, shift = (
+            np.repeat(np.broadcast_to(pair, (len(self), 2)), lengths, axis=0)
+            for pair in (scale, shift)
+        )
+        return self.measured(masks.text, masks.points * scale + shift, masks.spans, masks.sizes)
 
     @classmethod
     def concatenate(cls, parts: Sequence[Masks]) -> Masks:
@@ -165,12 +169,12 @@ class Masks(Shapes):
             for row, size in enumerate(self.sizes.tolist())
         ]
 
-    def edges(self) -> tuple[Counts, Counts]:
-        """`(edges, starts)`. Mask `m` starts and stops at the offsets `edges[starts[m]:starts[m+1]]`,
-        which count down each column in turn."""
-        if self.is_polygon.any():
+    def edges(self, rows: Array | slice = slice(None)) -> tuple[Counts, Counts]:
+        """`(edges, starts)`: the `m`th mask starts and stops at `edges[starts[m]:starts[m + 1]]`.
+        Those offsets count down each column in turn."""
+        if (self.sizes[rows] < 0).any():
             raise InputError("Polygons have no pixels until they are rasterised at an image size.")
-        found: tuple[Counts, Counts] = read_edges(self.text, self.spans)
+        found: tuple[Counts, Counts] = read_edges(self.text, self.spans[rows])
         return found
 
     def decoded(self) -> Array:
@@ -197,6 +201,16 @@ class Masks(Shapes):
                 f"but found {[height, width]} and {others[0].tolist()}."
             )
         return height, width
+
+    def _compacted(self) -> Masks:
+        """The same masks, with only their own strings and points, in row order."""
+        spans, kept = np.empty_like(self.spans), []
+        for store, rows in (self.text, ~self.is_polygon), (self.points, self.is_polygon):
+            pieces = [store[start:end] for start, end in self.spans[rows].tolist()]
+            kept.append(np.concatenate([store[:0], *pieces]))
+            bounds = np.cumsum([0, *map(len, pieces)])
+            spans[rows, 0], spans[rows, 1] = bounds[:-1], bounds[1:]
+        return replace(self, text=kept[0], points=kept[1], spans=spans)
 
     def _string(self, row: int) -> str:
         return self.text[slice(*self.spans[row])].tobytes().decode(errors="replace")

@@ -1,4 +1,4 @@
-"""What every column of shapes can do, and the two that are plain points: poses and quadrilaterals."""
+"""What every column of shapes can do, and the two that are plain points: poses and quads."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class Shapes(ABC):
 
     @abstractmethod
     def moved(self: S, scale: Any, shift: Any = 0.0) -> S:
-        """Every point as `point * scale + shift`. Each is a number, (x, y), or one (x, y) per row."""
+        """Every point as `point * scale + shift`. Each is a number, (x, y), or [N, 2]."""
 
     @classmethod
     @abstractmethod
@@ -84,7 +84,7 @@ class Poses(Shapes):
                 f"{origin.name}: keypoints must have shape [N, K, 3], [N, K, 2] or [N, 3K], "
                 f"not {list(points.shape)}."
             )
-        return cls(points, ~(points[..., 2] > 0).any(axis=1))
+        return cls(points, np.asarray(~(points[..., 2] > 0).any(axis=1)))
 
     def __len__(self) -> int:
         return len(self.points)

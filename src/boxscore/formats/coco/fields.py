@@ -106,7 +106,7 @@ class IdField(Field):
 
 
 class RepeatsField(Field):
-    """An optional key that ought to be unique. Its column is how many values repeat an earlier one."""
+    """A key that ought to be unique. Its column is how many values repeat an earlier one."""
 
     def __init__(self, key: str) -> None:
         super().__init__(key, required=False)
@@ -207,7 +207,7 @@ def _standard(record: Any, fields: Sequence[Field], origin: Origin, row: int) ->
 
 
 _ADVICE = {
-    "score": " AP ranks by score, so each detection needs one. Truth comes first, then predictions.",
+    "score": " AP ranks by score, so each record needs one. Truth comes first, then predictions.",
     "segmentation": " Masks cannot be scored without it. For boxes, use --geometry box.",
     "keypoints": " Poses cannot be scored without it. For boxes, use --geometry box.",
     "bbox": " For masks or poses, choose that geometry (--geometry).",

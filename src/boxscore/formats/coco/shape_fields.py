@@ -23,7 +23,7 @@ HEADROOM = 1.5
 
 
 class Lists(NamedTuple):
-    """Each record's numbers, end to end. A length is 0 if absent, and -1 if it is something else."""
+    """Each record's numbers, end to end. A length is 0 if absent, and -1 for another value."""
 
     numbers: Floats
     lengths: Indices

@@ -54,9 +54,9 @@ def geometry_in_objects(parsed: Any) -> str:
     records = parsed.get(RECORDS_KEY) if isinstance(parsed, Mapping) else parsed
     first = records[0] if isinstance(records, list | tuple) and records else None
     for key, geometry in ("bbox", "box"), ("segmentation", "mask"), ("keypoints", "keypoints"):
-        if isinstance(first, Mapping) and (value := first.get(key)) is not None:
-            if not isinstance(value, list | tuple) or value:
-                return geometry
+        value = first.get(key) if isinstance(first, Mapping) else None
+        if value is not None and (not isinstance(value, list | tuple) or value):
+            return geometry
     return "box"
 
 

@@ -40,7 +40,7 @@ def promising_pairs(pairs, detection_side, object_side, regions: Bytes, floor: d
     return result[0, :count], result[1, :count]
 
 
-def shared_pixels(a_side, b_side):
+def shared_pixels(a_side, b_side) -> np.ndarray:
     """Per pair, the pixels in both masks. Each side is `(edges, starts, each pair's mask)`."""
     a_edges: Longs = a_side[0]
     a_starts: Longs = a_side[1]

@@ -28,7 +28,7 @@ Point = cython.struct(x=int64_t, y=int64_t)
 MAX_CROSSINGS = 1 << 24
 
 CROSSING_LIMIT = declare(int64_t, MAX_CROSSINGS)
-# COCO traces outlines on a grid this much finer. Column c's middle lies just past FINE * c + MIDDLE.
+# COCO traces outlines on a finer grid. Column c's middle lies just past FINE * c + MIDDLE.
 FINE = declare(int64_t, 5)
 MIDDLE = declare(int64_t, 2)
 LONGEST_RUN = declare(Py_ssize_t, 8)
@@ -151,7 +151,7 @@ class Encoder:
         self.output = np.empty(1 << 12, np.uint8)
         self.flips, self.edges, self.column_ends = np.empty((3, 1 << 10), np.int64)
 
-    def text(self):
+    def text(self) -> np.ndarray:
         """Everything written."""
         return np.array(self.output[: self.length])
 

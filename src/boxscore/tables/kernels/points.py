@@ -7,7 +7,7 @@ from cython.cimports.libc.math import INFINITY
 
 
 def extents(points: cython.const[double][:, :, ::1], labelled_only: bint):
-    """[N, 4] xywh, all zero for a row without points. A labelled point's third number is positive."""
+    """[N, 4] xywh, all zero for a row without points. A labelled point's third number is > 0."""
     result = np.zeros((points.shape[0], 4))
     boxes: double[:, ::1] = result
     row: Py_ssize_t
