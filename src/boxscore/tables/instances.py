@@ -9,17 +9,17 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 import numpy as np
 
 from boxscore.support.arrays import MAX_ROWS, Array, Flags, Floats, Indices
-from boxscore.support.errors import InputError, show, show_some
+from boxscore.support.errors import InputError
 from boxscore.tables.catalogs import Catalog, Classes, Images
-from boxscore.tables.conversion import flag_column, float_column, to_numpy
-from boxscore.tables.ids import encode, positions, recode
+from boxscore.tables.columns import area_column, index_column, position_column, shape_column
+from boxscore.tables.conversion import flag_column, float_column
+from boxscore.tables.ids import recode
 from boxscore.tables.layouts import NORMALISED_SUFFIX, check_sizes, layout_named
 from boxscore.tables.masks import Masks
 from boxscore.tables.origin import Origin
-from boxscore.tables.shapes import Poses, Quads, Shapes
+from boxscore.tables.shapes import Poses, Shapes
 
 T = TypeVar("T", bound="Instances")
-C = TypeVar("C", bound=Catalog)
 
 
 class VerifiedLabels(NamedTuple):
@@ -109,8 +109,8 @@ class Instances:
         classes: Classes | None,
         origin: Origin,
     ) -> None:
-        image, images = _index(image_ids, "image id", images, Images, origin)
-        label, classes = _index(labels, "class", classes, Classes, origin)
+        image, images = index_column(image_ids, "image id", images, Images, origin)
+        label, classes = index_column(labels, "class", classes, Classes, origin)
         if len(image) != len(label):
             raise InputError(
                 f"{origin.name}: found {len(image)} image ids but {len(label)} labels."
@@ -124,7 +124,7 @@ class Instances:
     ) -> None:
         name = self.origin.name
         normalised = layout is not None and layout_named(layout).normalised
-        shapes = _shapes(shape_keywords, len(self), normalised, self.origin, copy)
+        shapes = shape_column(shape_keywords, len(self), normalised, self.origin, copy)
         if boxes is None:
             if shapes is None:
                 raise InputError(f"{name}: give boxes, or {' or '.join(shape_keywords)}.")
@@ -202,7 +202,7 @@ class Truth(Instances):
         shapes = {"masks": masks, "keypoints": keypoints, "corners": corners, "rotated": rotated}
         self._set_places(boxes, layout, shapes, copy)
         self._set(
-            area=None if area is None else _stored_areas(area, len(self), self.origin),
+            area=None if area is None else area_column(area, len(self), self.origin),
             crowd=flag_column(crowd, "crowd", len(self), self.origin),
             difficult=flag_column(difficult, "difficult", len(self), self.origin),
             verified=None if verified is None else self._checked(verified),
@@ -223,10 +223,10 @@ class Truth(Instances):
 
     def _checked(self, verified: VerifiedLabels) -> VerifiedLabels:
         origin = Origin(self.origin.name, unit="verified label")
-        image = _position_column(verified.image, "image", -1, self.images, origin)
+        image = position_column(verified.image, "image", -1, self.images, origin)
         return VerifiedLabels(
             image,
-            _position_column(verified.label, "label", len(image), self.classes, origin),
+            position_column(verified.label, "label", len(image), self.classes, origin),
             flag_column(verified.present, "present", len(image), origin),
             flag_column(verified.exhaustive, "exhaustive", len(image), origin),
         )
@@ -278,68 +278,3 @@ class Predictions(Instances):
         shapes = {"masks": masks, "keypoints": keypoints, "corners": corners, "rotated": rotated}
         self._set_places(boxes, layout, shapes, copy)
         self._set(scores=float_column(scores, "scores", (len(self),), self.origin, copy))
-
-
-def _index(
-    values: Any, name: str, declared: C | None, kind: type[C], origin: Origin
-) -> tuple[Indices, C]:
-    """Each row's position in the declared catalog, or in one made of the ids that occur."""
-    codes, ids = encode(values, name, origin)
-    if declared is None:
-        return codes, kind(ids)
-    found = positions(ids, declared.ids)
-    if (found < 0).any():
-        row = int(np.argmax(found[codes] < 0))
-        raise origin.error(
-            row,
-            f"{name} {show(ids.tolist()[codes[row]])} is not among the declared "
-            f"{kind.__name__.lower()} ({show_some(declared.ids.tolist()) or 'there are none'}). "
-            "Declare it, or remove the record.",
-        )
-    return recode(codes, found), declared
-
-
-def _shapes(
-    keywords: dict[str, Any], rows: int, normalised: bool, origin: Origin, copy: bool
-) -> Shapes | None:
-    given = [keyword for keyword, values in keywords.items() if values is not None]
-    if not given:
-        return None
-    if len(given) > 1:
-        raise InputError(f"{origin.name}: give one kind of shape, not {' and '.join(given)}.")
-    keyword, values = given[0], keywords[given[0]]
-    shapes: Shapes
-    if keyword == "masks":
-        shapes = Masks.of(values, origin)
-    elif keyword == "keypoints":
-        shapes = Poses.of(values, origin, copy)
-    elif keyword == "corners":
-        shapes = Quads.of(values, origin, copy)
-    elif normalised:
-        raise InputError(
-            f"{origin.name}: an angle is ambiguous in normalised coordinates, whose two axes have "
-            "different scales. Give rotated boxes in pixels, or give their corners."
-        )
-    else:
-        shapes = Quads.of_rotated(values, origin)
-    if len(shapes) != rows:
-        raise InputError(f"{origin.name}: found {rows} labels but {len(shapes)} rows of {keyword}.")
-    return shapes
-
-
-def _position_column(values: Any, name: str, rows: int, among: Catalog, origin: Origin) -> Indices:
-    column = float_column(values, name, (rows,), origin, copy=False)
-    if len(bad := np.flatnonzero((column < 0) | (column >= len(among)) | (column % 1 != 0))):
-        problem = f"{name} must be a position below {len(among):,}, but is {column[bad[0]]:g}."
-        raise origin.error(bad[0], problem)
-    return column.astype(np.int32)
-
-
-def _stored_areas(values: Any, rows: int, origin: Origin) -> Floats:
-    given = to_numpy(values)
-    missing = np.isnan(given) if given.dtype.kind == "f" else np.zeros(given.shape, np.bool_)
-    area = float_column(np.where(missing, 0, given), "area", (rows,), origin, copy=False)
-    if len(negative := np.flatnonzero(area < 0)):
-        raise origin.error(negative[0], f"area must not be negative, but is {area[negative[0]]}.")
-    area[missing] = np.nan
-    return area

@@ -12,7 +12,7 @@ import numpy as np
 from boxscore.support.arrays import Array, Flags, Floats
 from boxscore.support.errors import InputError
 from boxscore.tables.conversion import float_column
-from boxscore.tables.kernels.points import extents
+from boxscore.tables.kernels.points import extents, unlabelled
 from boxscore.tables.origin import Origin
 
 S = TypeVar("S", bound="Shapes")
@@ -84,7 +84,7 @@ class Poses(Shapes):
                 f"{origin.name}: keypoints must have shape [N, K, 3], [N, K, 2] or [N, 3K], "
                 f"not {list(points.shape)}."
             )
-        return cls(points, np.asarray(~(points[..., 2] > 0).any(axis=1)))
+        return cls(points, unlabelled(points))
 
     def __len__(self) -> int:
         return len(self.points)

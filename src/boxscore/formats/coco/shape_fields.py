@@ -16,7 +16,7 @@ from boxscore.formats.coco.kernels.shapes import NOT_NUMBERS, read_lists, read_m
 from boxscore.support.arrays import Array, Floats, Indices
 from boxscore.tables import Masks, Origin
 from boxscore.tables.conversion import to_numpy
-from boxscore.tables.kernels.runs import measure
+from boxscore.tables.masks.kernels.runs import measure
 
 # Rows of varying length are given this much more room than the average so far suggests.
 HEADROOM = 1.5

@@ -1,4 +1,4 @@
-"""Boxes around rows of points."""
+"""Passes over rows of points."""
 
 import cython
 import numpy as np
@@ -26,3 +26,18 @@ def extents(points: cython.const[double][:, :, ::1], labelled_only: bint):
                 boxes[row, 0], boxes[row, 1] = left, top
                 boxes[row, 2], boxes[row, 3] = right - left, bottom - top
     return result
+
+
+def unlabelled(points: cython.const[double][:, :, ::1]) -> np.ndarray:
+    """Per row, whether no point is labelled."""
+    result = np.ones(points.shape[0], np.uint8)
+    flags: cython.uchar[::1] = result
+    row: Py_ssize_t
+    i: Py_ssize_t
+    with nogil:
+        for row in range(points.shape[0]):
+            for i in range(points.shape[1]):
+                if points[row, i, 2] > 0:
+                    flags[row] = False
+                    break
+    return result.view(np.bool_)

@@ -20,12 +20,12 @@ from cython import (
 from cython.cimports.boxscore.formats.coco.kernels.numbers import read_number
 from cython.cimports.boxscore.formats.coco.kernels.tokens import skip_space
 from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Text
-from cython.cimports.boxscore.tables.kernels.runs import write_run
+from cython.cimports.boxscore.tables.masks.kernels.runs import write_run
 from cython.cimports.libc.math import NAN, floor
 from cython.cimports.libc.stdint import int32_t, int64_t, uint64_t
 from cython.cimports.libc.string import memchr, memcmp, memcpy
 
-from boxscore.tables.kernels.runs import MAX_SIDE
+from boxscore.tables.masks.kernels.runs import MAX_SIDE
 
 Spans = cython.typedef(cython.const[int32_t][:, ::1])
 # Where the next numbers and the next characters go.

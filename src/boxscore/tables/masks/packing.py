@@ -12,8 +12,8 @@ import numpy as np
 from boxscore.support.arrays import Array, Counts, Floats, Indices
 from boxscore.support.errors import InputError, show
 from boxscore.tables.conversion import to_numpy
-from boxscore.tables.kernels.encoding import Encoder
-from boxscore.tables.kernels.runs import MAX_SIDE
+from boxscore.tables.masks.kernels.encoding import Encoder
+from boxscore.tables.masks.kernels.runs import MAX_SIDE
 from boxscore.tables.origin import Origin
 
 NO_POINTS = np.empty((0, 2))

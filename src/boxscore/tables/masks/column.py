@@ -11,8 +11,8 @@ import numpy as np
 from boxscore.support.arrays import Array, Counts, Flags, Floats, Indices
 from boxscore.support.errors import InputError, show
 from boxscore.support.threads import parallel_map, row_tasks
-from boxscore.tables.kernels.encoding import MAX_CROSSINGS, Encoder
-from boxscore.tables.kernels.runs import (
+from boxscore.tables.masks.kernels.encoding import MAX_CROSSINGS, Encoder
+from boxscore.tables.masks.kernels.runs import (
     BROKEN,
     MAX_COORDINATE,
     MAX_SIDE,
@@ -20,7 +20,7 @@ from boxscore.tables.kernels.runs import (
     paint,
     read_edges,
 )
-from boxscore.tables.mask_input import NO_POINTS, pack_masks
+from boxscore.tables.masks.packing import NO_POINTS, pack_masks
 from boxscore.tables.origin import Origin
 from boxscore.tables.shapes import Shapes
 

@@ -9,28 +9,24 @@ from cython import (
     cast,
     cfunc,
     declare,
-    double,
     exceptval,
     nogil,
     pointer,
 )
 from cython.cimports.boxscore.support.kernels.intrinsics import Matrix, Text
-from cython.cimports.boxscore.tables.kernels.runs import write_run
+from cython.cimports.boxscore.tables.masks.kernels.runs import write_run
+from cython.cimports.boxscore.tables.masks.kernels.tracing import trace_side
 from cython.cimports.libc.math import isnan
 from cython.cimports.libc.stdint import int32_t, int64_t, uint64_t
 from cython.cimports.libc.stdlib import qsort
 from cython.cimports.libc.string import memcmp, memcpy
 
 Longs = cython.typedef(cython.const[int64_t][::1])
-Point = cython.struct(x=int64_t, y=int64_t)
 
 # How often one mask's polygons may cross from one pixel column to the next.
 MAX_CROSSINGS = 1 << 24
 
 CROSSING_LIMIT = declare(int64_t, MAX_CROSSINGS)
-# COCO traces outlines on a finer grid. Column c's middle lies just past FINE * c + MIDDLE.
-FINE = declare(int64_t, 5)
-MIDDLE = declare(int64_t, 2)
 LONGEST_RUN = declare(Py_ssize_t, 8)
 INSERTION_LIMIT = declare(Py_ssize_t, 24)
 
@@ -58,51 +54,6 @@ def _sort(values: pointer[int64_t], count: Py_ssize_t) -> cython.void:
         while i and values[i - 1] > values[i]:
             values[i - 1], values[i] = values[i], values[i - 1]
             i -= 1
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _rounded(value: double) -> int64_t:
-    """COCO's rounding, which truncates toward zero."""
-    return cast(int64_t, value + 0.5)
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _fine_point(points: Matrix, i: Py_ssize_t) -> Point:
-    return Point(_rounded(FINE * points[i, 0]), _rounded(FINE * points[i, 1]))
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _pixel(fine: int64_t, limit: int64_t) -> int64_t:
-    """The first row or column whose middle is at or past a fine coordinate."""
-    return min((max(fine, 0) + MIDDLE) // FINE, limit)
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _shallow_crossing(left: Point, slope: double, fine_x: int64_t) -> int64_t:
-    """The lesser y of the step from `fine_x` to the next x."""
-    return _rounded(left.y + slope * (fine_x - left.x + (slope < 0)))
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _steep_crossing(top: Point, slope: double, fine_x: int64_t) -> int64_t:
-    """The last y before x steps across. An estimate is corrected by COCO's own arithmetic."""
-    rising: bint = slope > 0
-    steps: int64_t = cast(int64_t, (fine_x + 0.5 - top.x) / slope)
-    while (_rounded(top.x + slope * steps) > fine_x) == rising:
-        steps -= 1
-    while (_rounded(top.x + slope * (steps + 1)) > fine_x) != rising:
-        steps += 1
-    return top.y + steps
 
 
 @cfunc
@@ -260,36 +211,21 @@ class Encoder:
                 start = i + 1
                 continue
             following: Py_ssize_t = start if isnan(points[i + 1, 0]) else i + 1
-            crossings += self._trace_side(_fine_point(points, i), _fine_point(points, following))
+            self._reserve(self.flip_count + self.width + 1)
+            added: Py_ssize_t = trace_side(
+                address(points[i, 0]),
+                address(points[following, 0]),
+                self.height,
+                self.width,
+                address(self.flips[self.flip_count]),
+            )
+            self.flip_count += added
+            crossings += added
             if crossings > CROSSING_LIMIT:
                 return False
         if polygons > 1:
             self._combine(1)
         return True
-
-    @cfunc
-    @nogil
-    @exceptval(-1)
-    def _trace_side(self, a: Point, b: Point) -> int64_t:
-        """Flip the fill wherever a side crosses the middle of a column. Returns how often."""
-        first: int64_t = _pixel(min(a.x, b.x), self.width)
-        stop: int64_t = _pixel(max(a.x, b.x), self.width)
-        if first == stop:
-            return 0
-        self._reserve(self.flip_count + stop - first)
-        steep: bint = max(a.x - b.x, b.x - a.x) < max(a.y - b.y, b.y - a.y)
-        if (a.y > b.y) if steep else (a.x > b.x):
-            a, b = b, a
-        across: double = b.x - a.x
-        slope: double = across / (b.y - a.y) if steep else (b.y - a.y) / across
-        x: int64_t
-        for x in range(first, stop):
-            fine_x: int64_t = FINE * x + MIDDLE
-            fine_y: int64_t = (
-                _steep_crossing(a, slope, fine_x) if steep else _shallow_crossing(a, slope, fine_x)
-            )
-            self._flip(x, _pixel(fine_y, self.height))
-        return stop - first
 
     @cfunc
     @nogil
