@@ -13,6 +13,7 @@ from boxscore.formats.coco.fields import RepeatsField
 from boxscore.formats.coco.shape_fields import ListField, MaskField
 from boxscore.formats.source import Source
 from boxscore.formats.stream import PushbackStream
+from boxscore.support.threads import using_threads
 
 SEGMENTATIONS = [
     [[1, 2.5, 3e1, 4, -5, 6], [], [7, 8]],
@@ -49,7 +50,8 @@ def check(data):
         return
     text = data[1:]
     source = Source(Path("fuzz"), False, PushbackStream(io.BytesIO(text)), text, len(text))
-    masks, lists = outcome(scan_document, source, fields, 1 + data[0] ** 2 // 16)
+    with using_threads(1):
+        masks, lists = outcome(scan_document, source, fields, 1 + data[0] ** 2 // 16)
     try:
         parsed = json.loads(text)
     except (ValueError, RecursionError):

@@ -97,6 +97,13 @@ def test_upright_boxes_in_every_coco_form_score_as_boxes(seed, tmp_path):
         np.testing.assert_equal(dict(found), dict(expected))
 
 
+def test_oriented_results_without_boxes_get_their_hulls(tmp_path):
+    results = [{"image_id": 1, "category_id": 1, "score": 1, "poly": [5, 0, 9, 4, 5, 8, 1, 4]}]
+    (tmp_path / "results.json").write_text(json.dumps(results))
+    for given in results, tmp_path / "results.json":
+        assert boxscore.read_predictions(given).boxes.tolist() == [[1, 0, 8, 8]]
+
+
 def test_boxes_whose_hulls_are_equal_need_not_match():
     rows = {"image_ids": [1], "labels": [1]}
     truth = Truth(**rows, rotated=[[50, 50, 80, 8, math.pi / 4]])
@@ -113,6 +120,7 @@ def test_boxes_whose_hulls_are_equal_need_not_match():
         ({"segmentation": [[0, 0, 4, 0, 4, 4, 2, 5, 0, 4]]}, "annotation 2: found no oriented box"),
         ({"bbox": [9, 9, 4, 4, 45]}, "annotation 2: .* looks like degrees"),
         ({"bbox": [9, 9, -4, 4, 0]}, "annotation 2: .* negative"),
+        ({"obb": [9, 9, 4, 1e200, 0]}, "annotation 2: .* must lie within"),
         ({"obb": [9, 9, 4, 4]}, 'annotation 2: "obb" must be .* 4 numbers'),
         ({"obb": [9, 9, 4, 4, math.nan]}, "annotation 2: .* finite"),
     ],

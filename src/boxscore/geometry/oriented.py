@@ -10,11 +10,13 @@ from boxscore.geometry.interface import OverlapRules
 from boxscore.geometry.kernels.quads import measure, shared_areas
 from boxscore.geometry.shaped import Extents, OverlapGeometry, every_pair, overlap_ratio, shapes_of
 from boxscore.support.arrays import Floats, Indices
+from boxscore.support.threads import parallel_map, row_tasks
 from boxscore.tables import Instances, Origin, Predictions, Quads, Truth
 from boxscore.tables.conversion import float_column
 
 # A shape that fills less of its upright box than this is a line, whose corners have no order.
 SLIVER = 1e-9
+ORDER_SAMPLE = 10_000
 
 
 def oriented_iou(a: Any, b: Any) -> Floats:
@@ -45,10 +47,7 @@ class OrientedGeometry(OverlapGeometry):
 
     def __init__(self, truth: Truth, predictions: Predictions, rules: OverlapRules) -> None:
         self._true, self._found = shapes_of(truth, Quads), shapes_of(predictions, Quads)
-        objects, detections = (
-            Extents(quads.hulls(), measure(quads.corners)[0]) for quads in (self._true, self._found)
-        )
-        super().__init__(truth, predictions, rules, objects, detections)
+        super().__init__(truth, predictions, rules, _extents(self._true), _extents(self._found))
 
     def shared_areas(self, detections: Indices, objects: Indices) -> Floats:
         shared: Floats = shared_areas(self._found.corners, detections, self._true.corners, objects)
@@ -59,12 +58,19 @@ def check_corner_order(table: Instances) -> None:
     """Refuse a table whose outlines mostly cross themselves. A model may cross a few."""
     if not isinstance(quads := table.shapes, Quads):
         return
+    step = len(quads) // ORDER_SAMPLE + 1
+    quads = quads[::step]
     areas, crossed = measure(quads.corners)
     rows = np.flatnonzero(crossed)
     rows = rows[areas[rows] > SLIVER * quads[rows].hulls()[:, 2:].prod(axis=1)]
     if 2 * len(rows) > len(quads):
         raise table.origin.error(
-            rows[0],
-            f"the outline {quads.corners[rows[0]].tolist()} crosses itself ({len(rows):,} of "
-            f"{len(quads):,} do). List the corners in order around the box, each as x then y.",
+            rows[0] * step,
+            f"the outline {quads.corners[rows[0]].tolist()} crosses itself, as most do. "
+            "List the corners in order around the box, each as x then y.",
         )
+
+
+def _extents(quads: Quads) -> Extents:
+    areas = parallel_map(lambda rows: measure(quads.corners[rows])[0], row_tasks(len(quads)))
+    return Extents(quads.hulls(), np.concatenate([[], *areas]))

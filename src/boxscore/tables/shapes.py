@@ -11,14 +11,15 @@ import numpy as np
 
 from boxscore.support.arrays import Array, Flags, Floats
 from boxscore.support.errors import InputError
+from boxscore.support.threads import parallel_map, row_tasks
 from boxscore.tables.conversion import float_column
-from boxscore.tables.kernels.points import extents, unlabelled
+from boxscore.tables.kernels.points import fill_corners, fill_extents, unlabelled
 from boxscore.tables.origin import Origin
 
 S = TypeVar("S", bound="Shapes")
 
-# A rectangle's corners, in units of its width and height.
-UNIT_CORNERS = np.array([[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]])
+# Far below where the products in an intersection would overflow.
+MAX_CORNER = 1e12
 
 
 class Shapes(ABC):
@@ -94,8 +95,7 @@ class Poses(Shapes):
 
     def hulls(self, labelled_only: bool = False) -> Floats:
         """COCO draws a detection's box around all of its points, whatever their visibility."""
-        boxes: Floats = extents(self.points, labelled_only)
-        return boxes
+        return _extents(self.points, labelled_only)
 
     def moved(self, scale: Any, shift: Any = 0.0) -> Poses:
         points = self.points.copy()
@@ -135,22 +135,18 @@ class Quads(Shapes):
                 f"{origin.name}: corners must have shape [N, 4, 2] or [N, 8], "
                 f"not {list(corners.shape)}."
             )
-        return cls(corners.reshape(-1, 4, 2))
+        return cls(_within_reach(corners, origin).reshape(-1, 4, 2))
 
     @classmethod
     def of_rotated(cls, values: Any, origin: Origin | None = None) -> Quads:
         """From [N, 5] centre x and y, width, height, and the angle from +x toward +y in radians."""
         origin = origin or Origin("rotated", unit="row")
         boxes = float_column(values, "rotated boxes", (-1, 5), origin, copy=False)
-        x, y, width, height, angle = boxes.T
-        if len(negative := np.flatnonzero((width < 0) | (height < 0))):
+        if len(negative := np.flatnonzero((boxes[:, 2] < 0) | (boxes[:, 3] < 0))):
             box = boxes[negative[0]].tolist()
             raise origin.error(negative[0], f"the box {box} has a negative width or height.")
-        cos, sin = np.cos(angle), np.sin(angle)
-        corners = np.empty((len(boxes), 4, 2))
-        for corner, (along, across) in enumerate(UNIT_CORNERS):
-            corners[:, corner, 0] = x + (along * width * cos - across * height * sin)
-            corners[:, corner, 1] = y + (along * width * sin + across * height * cos)
+        boxes, corners = _within_reach(boxes, origin), np.empty((len(boxes), 4, 2))
+        parallel_map(lambda rows: fill_corners(boxes[rows], corners[rows]), row_tasks(len(boxes)))
         return cls(corners)
 
     def __len__(self) -> int:
@@ -160,8 +156,7 @@ class Quads(Shapes):
         return Quads(np.ascontiguousarray(self.corners[rows]))
 
     def hulls(self) -> Floats:
-        boxes: Floats = extents(self.corners, False)
-        return boxes
+        return _extents(self.corners)
 
     def moved(self, scale: Any, shift: Any = 0.0) -> Quads:
         return Quads(_moved(self.corners, scale, shift))
@@ -169,6 +164,22 @@ class Quads(Shapes):
     @classmethod
     def concatenate(cls, parts: Sequence[Quads]) -> Quads:
         return cls(np.concatenate([part.corners for part in parts]))
+
+
+def _extents(points: Floats, labelled_only: bool = False) -> Floats:
+    boxes, tasks = np.zeros((len(points), 4)), row_tasks(len(points))
+    parallel_map(lambda rows: fill_extents(points[rows], labelled_only, boxes[rows]), tasks)
+    return boxes
+
+
+def _within_reach(rows: Floats, origin: Origin) -> Floats:
+    if max(rows.max(initial=0), -rows.min(initial=0)) > MAX_CORNER:
+        row = np.argwhere(np.abs(rows) > MAX_CORNER)[0, 0]
+        problem = (
+            f"an oriented box must lie within {MAX_CORNER:g} of 0, but is {rows[row].tolist()}."
+        )
+        raise origin.error(row, problem)
+    return rows
 
 
 def _moved(points: Floats, scale: Any, shift: Any) -> Floats:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,9 +26,15 @@ from boxscore.support.errors import InputError, show_some
 from boxscore.support.options import Options
 from boxscore.tables import Instances, Masks, Predictions, Truth
 
-Loader = Callable[[FieldMaker], Document]
-
 MASK_AREA = "mask area"  # A column that is derived, not read.
+
+
+class _Input(NamedTuple):
+    """A document not yet read. Where boxes are scored, they come from `boxes_from`'s shapes."""
+
+    load: Callable[[FieldMaker], Document]
+    boxes_from: str
+    head: bytes = b""
 
 
 def recognises(source: Source) -> bool:
@@ -39,23 +45,30 @@ def recognises(source: Source) -> bool:
 
 def read_truth(source: Source, options: Options) -> Truth:
     """A dataset file."""
-    return _truth(partial(scan_document, source), geometry_in_text(source.head), options)
+    return _truth(_file(source), options)
 
 
 def truth_from_objects(dataset: Mapping[str, Any], options: Options) -> Truth:
     """A dataset that is already a dict."""
-    return _truth(partial(parsed_document, "truth", dataset), geometry_in_objects(dataset), options)
+    return _truth(_objects("truth", dataset), options)
 
 
 def read_predictions(source: Source, options: Options) -> Predictions:
     """A results file, or a dataset file whose annotations have scores."""
-    return _predictions(partial(scan_document, source), geometry_in_text(source.head), options)
+    return _predictions(_file(source), options)
 
 
 def predictions_from_objects(results: Any, options: Options) -> Predictions:
     """The same, already parsed."""
-    load = partial(parsed_document, "predictions", results)
-    return _predictions(load, geometry_in_objects(results), options)
+    return _predictions(_objects("predictions", results), options)
+
+
+def _file(source: Source) -> _Input:
+    return _Input(partial(scan_document, source), geometry_in_text(source.head), source.head)
+
+
+def _objects(name: str, parsed: Any) -> _Input:
+    return _Input(partial(parsed_document, name, parsed), geometry_in_objects(parsed))
 
 
 def _truth_fields() -> list[Field]:
@@ -67,8 +80,8 @@ def _prediction_fields() -> list[Field]:
     return [NumberField("score")]
 
 
-def _truth(load: Loader, boxes_from: str, options: Options) -> Truth:
-    document, columns, shared = _read(Truth, load, _truth_fields, boxes_from, options)
+def _truth(given: _Input, options: Options) -> Truth:
+    document, columns, shared = _read(Truth, given, _truth_fields, options)
     truth = Truth(
         area=columns["area"],
         crowd=_is_set(columns["iscrowd"]),
@@ -79,22 +92,19 @@ def _truth(load: Loader, boxes_from: str, options: Options) -> Truth:
     return with_lvis_fields(truth, document.sections)
 
 
-def _predictions(load: Loader, boxes_from: str, options: Options) -> Predictions:
-    _, columns, shared = _read(Predictions, load, _prediction_fields, boxes_from, options)
+def _predictions(given: _Input, options: Options) -> Predictions:
+    _, columns, shared = _read(Predictions, given, _prediction_fields, options)
     predictions = Predictions(scores=columns["score"], **shared)
     return predictions.replace(mask_area=columns.get(MASK_AREA))
 
 
 def _read(
-    kind: type[Instances], load: Loader, own_fields: FieldMaker, boxes_from: str, options: Options
+    kind: type[Instances], given: _Input, own_fields: FieldMaker, options: Options
 ) -> tuple[Document, dict[str, Any], dict[str, Any]]:
-    """The document, its columns, and the arguments that both tables take.
-
-    Where boxes are scored, `boxes_from` names the geometry whose shapes supply them.
-    """
+    """The document, its columns, and the arguments that both tables take."""
     geometry = options.get("geometry", "box")
-    reader = shape_reader(boxes_from if geometry == "box" else geometry)
-    document = load(lambda: [*_shared_fields(reader), *own_fields()])
+    reader = shape_reader(given.boxes_from if geometry == "box" else geometry, given.head)
+    document = given.load(lambda: [*_shared_fields(reader), *own_fields()])
     columns, origin = document.columns, document.origin
     if columns is None:
         raise InputError(

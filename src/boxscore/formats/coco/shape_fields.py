@@ -16,7 +16,6 @@ from boxscore.formats.coco.kernels.shapes import NOT_NUMBERS, read_lists, read_m
 from boxscore.support.arrays import Array, Floats, Indices
 from boxscore.tables import Masks, Origin
 from boxscore.tables.conversion import to_numpy
-from boxscore.tables.masks.kernels.runs import measure
 
 # Rows of varying length are given this much more room than the average so far suggests.
 HEADROOM = 1.5
@@ -100,7 +99,7 @@ class MaskField(Field):
 
     def digest(self, text: bytearray, scanned: Array) -> Any:
         packed, unusual = read_masks(text, scanned)
-        return Masks(*packed, *measure(*packed)), unusual, scanned[unusual]
+        return Masks.measured(*packed), unusual, scanned[unusual]
 
     def append(self, text: bytearray, digested: Any, expected_rows: int) -> None:
         masks, unusual, places = digested

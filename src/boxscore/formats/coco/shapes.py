@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,11 +22,17 @@ from boxscore.tables import Masks, Origin, Poses, Quads, Shapes
 ORIENTED_KEYS = "obb", "poly", "rbox", "bbox", "segmentation"
 # Angles in radians stay well below this, and angles in degrees do not.
 LARGEST_RADIANS = 4 * math.pi
+# The scanner sets aside this many numbers for every record that a block could hold.
+WIDEST_COLUMN = 512
 
+_GEOMETRY_OF_KEY = {"bbox": "box", "segmentation": "mask", "keypoints": "keypoints"}
+_GEOMETRY_OF_KEY |= dict.fromkeys(ORIENTED_KEYS[:3], "oriented")
 _A_BOX = re.compile(rb'"bbox"\s*:\s*\[\s*[^\]\s]')
+_A_FLAT_POSE = re.compile(rb'"keypoints"\s*:\s*\[[-+.,eE\d\s]+\]')
 _A_SHAPE = {
     "mask": re.compile(rb'"segmentation"\s*:\s*(\{|\[\s*\[)'),
     "keypoints": re.compile(rb'"keypoints"\s*:\s*\[[\s\[]*[-\d]'),
+    "oriented": re.compile(rb'"(obb|poly|rbox)"\s*:\s*\['),
 }
 
 
@@ -37,9 +44,14 @@ class ShapeReader(NamedTuple):
     shapes: Callable[[Mapping[str, Any], Origin, bool], Shapes]
 
 
-def shape_reader(geometry: str) -> ShapeReader | None:
-    """None for boxes."""
-    return choose("geometry", geometry, _READERS)
+def shape_reader(geometry: str, head: bytes = b"") -> ShapeReader | None:
+    """None for boxes. If a file's start shows the length of a pose, poses are read in one pass."""
+    reader = choose("geometry", geometry, _READERS)
+    if reader and geometry == "keypoints" and (pose := _A_FLAT_POSE.search(head)):
+        length = pose.group().count(b",") + 1
+        if length % 3 == 0 and length <= WIDEST_COLUMN:
+            return reader._replace(fields=partial(_pose_fields, length))
+    return reader
 
 
 def geometry_in_text(head: bytes) -> str:
@@ -53,7 +65,7 @@ def geometry_in_objects(parsed: Any) -> str:
     """The same, judging by the first record."""
     records = parsed.get(RECORDS_KEY) if isinstance(parsed, Mapping) else parsed
     first = records[0] if isinstance(records, list | tuple) and records else None
-    for key, geometry in ("bbox", "box"), ("segmentation", "mask"), ("keypoints", "keypoints"):
+    for key, geometry in _GEOMETRY_OF_KEY.items():
         value = first.get(key) if isinstance(first, Mapping) else None
         if value is not None and (not isinstance(value, list | tuple) or value):
             return geometry
@@ -93,15 +105,17 @@ def _masks(columns: Mapping[str, Any], origin: Origin, is_truth: bool) -> Masks:
     return masks
 
 
-def _pose_fields() -> list[Field]:
-    count = NumberField("num_keypoints", required=False)
-    return [ListField("bbox", required=False), ListField("keypoints"), count]
+def _pose_fields(length: int = 0) -> list[Field]:
+    points = NumberField("keypoints", length) if length else ListField("keypoints")
+    return [ListField("bbox", required=False), points, NumberField("num_keypoints", required=False)]
 
 
 def _poses(columns: Mapping[str, Any], origin: Origin, is_truth: bool) -> Poses:
-    lists, counts = columns["keypoints"], columns["num_keypoints"]
-    numbers = lists.rows(origin)
-    lists.require(lists.lengths % 3 == 0, '"keypoints" must be x, y, visibility triples', origin)
+    numbers, counts = columns["keypoints"], columns["num_keypoints"]
+    if isinstance(numbers, Lists):
+        wanted = '"keypoints" must be x, y, visibility triples'
+        numbers.require(np.maximum(numbers.lengths, 0) % 3 == 0, wanted, origin)
+        numbers = numbers.rows(origin)
     poses = Poses.of(numbers, origin, copy=False)
     return replace(poses, unlabelled=np.where(np.isnan(counts), poses.unlabelled, counts == 0))
 
@@ -122,7 +136,10 @@ def _quads(columns: Mapping[str, Any], origin: Origin, is_truth: bool) -> Quads:
                 usable &= (numbers[:, :2] == numbers[:, 8:]).all(axis=1)
             if not usable.all():
                 rows, numbers = rows[usable], numbers[usable]
-            corners[rows], pending[rows] = _corners(key, numbers[:, :8], origin.among(rows)), False
+            quads = _oriented(key, numbers[:, :8], origin.among(rows))
+            if len(rows) == len(pending):
+                return quads
+            corners[rows], pending[rows] = quads.corners, False
         if key not in ("bbox", "segmentation"):  # These two may hold other things.
             valid = ~pending | (columns[key].lengths == 0)
             columns[key].require(valid, f'"{key}" must be an oriented box', origin)
@@ -135,9 +152,9 @@ def _quads(columns: Mapping[str, Any], origin: Origin, is_truth: bool) -> Quads:
     return Quads(corners)
 
 
-def _corners(key: str, numbers: Floats, origin: Origin) -> Floats:
+def _oriented(key: str, numbers: Floats, origin: Origin) -> Quads:
     if numbers.shape[1] == 8:
-        return Quads.of(numbers, origin, copy=False).corners
+        return Quads.of(numbers, origin, copy=False)
     quads = Quads.of_rotated(numbers, origin)
     if len(large := np.flatnonzero(np.abs(numbers[:, 4]) > LARGEST_RADIANS)):
         raise origin.error(
@@ -145,7 +162,7 @@ def _corners(key: str, numbers: Floats, origin: Origin) -> Floats:
             f'the angle in "{key}" is {numbers[large[0], 4]:g}, which looks like degrees. Tools '
             "disagree on which way those turn. Give radians from +x toward +y, or four corners.",
         )
-    return quads.corners
+    return quads
 
 
 _READERS = {

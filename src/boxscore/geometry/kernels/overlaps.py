@@ -72,11 +72,14 @@ def _shared(
     b_count: int64_t,
 ) -> int64_t:
     total: int64_t = 0
-    i: int64_t = 0
+    i: int64_t
     j: int64_t = 0
-    while i < a_count and j < b_count:
-        total += max(min(a[i + 1], b[j + 1]) - max(a[i], b[j]), 0)
-        a_ends_first: cython.bint = a[i + 1] < b[j + 1]
-        i += 2 * a_ends_first
-        j += 2 - 2 * a_ends_first
+    for i in range(0, a_count, 2):
+        while j < b_count and b[j + 1] <= a[i]:
+            j += 2
+        # Usually there is one run per column on each side, so these branches repeat.
+        k: int64_t = j
+        while k < b_count and b[k] < a[i + 1]:
+            total += min(a[i + 1], b[k + 1]) - max(a[i], b[k])
+            k += 2
     return total

@@ -3,13 +3,14 @@
 import cython
 import numpy as np
 from cython import Py_ssize_t, bint, double, nogil
-from cython.cimports.libc.math import INFINITY
+from cython.cimports.boxscore.support.kernels.intrinsics import Matrix
+from cython.cimports.libc.math import INFINITY, cos, sin
+
+Points = cython.typedef(cython.const[double][:, :, ::1])
 
 
-def extents(points: cython.const[double][:, :, ::1], labelled_only: bint):
-    """[N, 4] xywh, all zero for a row without points. A labelled point's third number is > 0."""
-    result = np.zeros((points.shape[0], 4))
-    boxes: double[:, ::1] = result
+def fill_extents(points: Points, labelled_only: bint, boxes: double[:, ::1]) -> None:
+    """Write xywh, but not for a row without points. A labelled point's third number is above 0."""
     row: Py_ssize_t
     i: Py_ssize_t
     with nogil:
@@ -25,10 +26,9 @@ def extents(points: cython.const[double][:, :, ::1], labelled_only: bint):
             if left <= right:
                 boxes[row, 0], boxes[row, 1] = left, top
                 boxes[row, 2], boxes[row, 3] = right - left, bottom - top
-    return result
 
 
-def unlabelled(points: cython.const[double][:, :, ::1]) -> np.ndarray:
+def unlabelled(points: Points) -> np.ndarray:
     """Per row, whether no point is labelled."""
     result = np.ones(points.shape[0], np.uint8)
     flags: cython.uchar[::1] = result
@@ -41,3 +41,18 @@ def unlabelled(points: cython.const[double][:, :, ::1]) -> np.ndarray:
                     flags[row] = False
                     break
     return result.view(np.bool_)
+
+
+def fill_corners(boxes: Matrix, corners: double[:, :, ::1]) -> None:
+    """Write the corners of rectangles given by their centre, size and angle."""
+    row: Py_ssize_t
+    i: Py_ssize_t
+    with nogil:
+        for row in range(boxes.shape[0]):
+            cosine: double = cos(boxes[row, 4])
+            sine: double = sin(boxes[row, 4])
+            for i in range(4):
+                along: double = boxes[row, 2] * (0.5 if i == 1 or i == 2 else -0.5)
+                across: double = boxes[row, 3] * (0.5 if i >= 2 else -0.5)
+                corners[row, i, 0] = boxes[row, 0] + (along * cosine - across * sine)
+                corners[row, i, 1] = boxes[row, 1] + (along * sine + across * cosine)

@@ -61,11 +61,12 @@ class Masks(Shapes):
     @classmethod
     def measured(cls, text: Array, points: Floats, spans: Counts, sizes: Indices) -> Masks:
         """Add the areas and boxes. The result is not safe to use until it is `checked`."""
-        parts = parallel_map(
-            lambda rows: measure(text, points, spans[rows], sizes[rows]),
-            row_tasks(max(len(spans), 1), MASKS_PER_TASK),
+        areas, boxes = np.empty(len(spans)), np.zeros((len(spans), 4))
+        parallel_map(
+            lambda rows: measure(text, points, spans[rows], sizes[rows], areas[rows], boxes[rows]),
+            row_tasks(len(spans), MASKS_PER_TASK),
         )
-        return cls(text, points, spans, sizes, *map(np.concatenate, zip(*parts, strict=True)))
+        return cls(text, points, spans, sizes, areas, boxes)
 
     def checked(self, origin: Origin) -> Masks:
         """These masks, unless one is broken."""
@@ -118,6 +119,8 @@ class Masks(Shapes):
 
     @classmethod
     def concatenate(cls, parts: Sequence[Masks]) -> Masks:
+        if len(parts) == 1:
+            return parts[0]
         shifted, characters, points = [], 0, 0
         for part in parts:
             shift = np.where(part.is_polygon, points, characters)[:, None]
@@ -154,6 +157,8 @@ class Masks(Shapes):
             return self.measured(encoder.text(), NO_POINTS, written, whole[task])
 
         drawn = self.concatenate(parallel_map(rasterise, row_tasks(len(rows), MASKS_PER_TASK)))
+        if len(rows) == len(self):
+            return drawn
         return replace(self, points=NO_POINTS).with_rows(rows, drawn)
 
     def polygons(self, row: int) -> list[list[float]]:

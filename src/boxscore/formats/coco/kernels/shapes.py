@@ -202,7 +202,8 @@ def _read_rle(at: Text, end: Text, out: pointer[Output], size: pointer[int32_t])
 def read_masks(text: Bytes, spans: Spans) -> tuple:
     """The text, points, spans and sizes of a `Masks`, and the rows left empty as unusual."""
     room = np.sum(spans[:, 1]) + 2
-    string_array, number_array = np.empty(STRING_GROWTH * room, np.uint8), np.empty(room)
+    string_array = np.empty(STRING_GROWTH * room, np.uint8)
+    number_array = np.empty(2 * room // len("[],") + 2)  # Empty polygons are the densest case.
     span_array = np.zeros((spans.shape[0], 2), np.int64)
     size_array = np.full((spans.shape[0], 2), -1, np.int32)
     strings: cython.uchar[::1] = string_array

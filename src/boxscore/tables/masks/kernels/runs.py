@@ -130,11 +130,15 @@ def _measure_polygons(points: Matrix, start: int64_t, end: int64_t, box: cython.
     return NAN
 
 
-def measure(text: Bytes, points: Matrix, spans: Spans, sizes: Sizes) -> tuple:
-    """Each mask's area and box. This is the only function that accepts a broken string."""
-    area_array, box_array = np.empty(spans.shape[0]), np.zeros((spans.shape[0], 4))
-    areas: double[::1] = area_array
-    boxes: double[:, ::1] = box_array
+def measure(
+    text: Bytes,
+    points: Matrix,
+    spans: Spans,
+    sizes: Sizes,
+    areas: double[::1],
+    boxes: double[:, ::1],
+) -> None:
+    """Fill in the areas, and the boxes that are not empty. Only this accepts a broken string."""
     row: Py_ssize_t
     with nogil:
         for row in range(spans.shape[0]):
@@ -144,7 +148,6 @@ def measure(text: Bytes, points: Matrix, spans: Spans, sizes: Sizes) -> tuple:
             else:
                 reader: Reader = _reader(text, spans, row)
                 areas[row] = _measure_runs(reader, sizes[row, 0], sizes[row, 1], box)
-    return area_array, box_array
 
 
 @cfunc
