@@ -9,12 +9,12 @@ import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from itertools import chain
-from operator import itemgetter, methodcaller
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
+from boxscore.formats.coco.kernels.gathering import gather_ids, gather_numbers
 from boxscore.formats.coco.kernels.shapes import fingerprints
 from boxscore.support.arrays import Array
 from boxscore.support.errors import show
@@ -101,8 +101,8 @@ class IdField(Field):
         tokens = self._interner.joined(ord(","))
         return Encoded(self._codes.filled(), json.loads(b"[" + tokens + b"]"))
 
-    def gather(self, records: Sequence[Mapping[str, Any]]) -> list[Any]:
-        return list(map(itemgetter(self.key), records))
+    def gather(self, records: Sequence[Mapping[str, Any]]) -> Any:
+        return gather_ids(records, self.key)
 
 
 class RepeatsField(Field):
@@ -157,16 +157,8 @@ class NumberField(Field):
         return self._values.filled()[:, 0] if self.width == 1 else self._values.filled()
 
     def gather(self, records: Sequence[Mapping[str, Any]]) -> Array:
-        fetch = itemgetter(self.key) if self.required else methodcaller("get", self.key, math.nan)
-        if self.width == 1:
-            return np.fromiter(map(fetch, records), np.float64, len(records))
-        lists = list(map(fetch, records))
-        if not set(map(type, lists)) <= {list, tuple, np.ndarray}:
-            raise TypeError(self.key)
-        if not set(map(len, lists)) <= {self.width}:
-            raise ValueError(self.key)
-        flat = np.fromiter(chain.from_iterable(lists), np.float64, self.width * len(lists))
-        return flat.reshape(-1, self.width)
+        column: Array = gather_numbers(records, self.key, self.width, self.required)
+        return column
 
 
 def standard_records(

@@ -14,6 +14,7 @@ import numpy as np
 from boxscore.formats.coco.fields import Field, GrowingArray
 from boxscore.formats.coco.kernels.shapes import NOT_NUMBERS, read_lists, read_masks
 from boxscore.support.arrays import Array, Floats, Indices
+from boxscore.support.threads import using_threads
 from boxscore.tables import Masks, Origin
 from boxscore.tables.conversion import to_numpy
 
@@ -99,7 +100,8 @@ class MaskField(Field):
 
     def digest(self, text: bytearray, scanned: Array) -> Any:
         packed, unusual = read_masks(text, scanned)
-        return Masks.measured(*packed), unusual, scanned[unusual]
+        with using_threads(1):  # Blocks are already digested side by side.
+            return Masks.measured(*packed), unusual, scanned[unusual]
 
     def append(self, text: bytearray, digested: Any, expected_rows: int) -> None:
         masks, unusual, places = digested
