@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from string import ascii_uppercase
+
 from rich.console import RenderableType
 
 from boxscore.analysis.errors import (
@@ -37,11 +39,10 @@ def _breakdown(answer: ErrorBreakdown) -> RenderableType:
 def _confusion(answer: ConfusionMatrix) -> RenderableType:
     title = f"Confusion, {counted_at(answer.iou, answer.score_cutoff)}"
     if len(answer.classes) <= MOST_CLASSES_IN_GRID:
-        # Columns go by number, since names could be too wide.
-        numbers = [str(number + 1) for number in range(len(answer.classes))]
-        names = [*map(" ".join, zip(numbers, answer.classes, strict=True)), BACKGROUND]
+        letters = ascii_uppercase[: len(answer.classes)]  # Names could be too wide for columns.
+        names = [*map(": ".join, zip(letters, answer.classes, strict=True)), BACKGROUND]
         rows = [[name, *row] for name, row in zip(names, answer.matrix.tolist(), strict=True)]
-        return section(title, plain_table(["true \\ predicted", *numbers, "missed"], rows))
+        return section(title, plain_table(["true \\ predicted", *letters, "missed"], rows))
     true, predicted, times = answer.cells.T
     missed, stray = (times[side == len(answer.classes)].sum() for side in (predicted, true))
     hits = times[true == predicted].sum()
