@@ -153,7 +153,7 @@ def written_as(layout, boxes, sizes):
 def in_frame(frame, boxes, sizes):
     """xywh boxes as a model sees them, one image at a time."""
     kind, _, size = frame.rpartition(":")
-    first, second = (list(map(float, size.split("x"))) + [np.inf])[:2]
+    first, second = [*map(float, size.split("x")), np.inf][:2]
     moved = []
     for (x, y, w, h), (width, height) in zip(boxes.tolist(), sizes.tolist(), strict=True):
         across = down = min(first / width, second / height)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,9 +16,10 @@ from boxscore.alignment.units import out_of_frame, same_units
 from boxscore.protocols import Protocol
 from boxscore.support.arrays import Array, Flags
 from boxscore.support.options import Options
-from boxscore.tables import Predictions, Truth
-from boxscore.tables.catalogs import Catalog
+from boxscore.tables import Instances, Predictions, Truth
 from boxscore.tables.ids import sorting_order
+
+T = TypeVar("T", bound=Instances)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,37 +81,40 @@ def on_same_images(
     truth: Truth, predictions: Predictions, options: Options
 ) -> tuple[Truth, Predictions, Flags | None]:
     """Both tables on the images to be scored, and which of those only the predictions name."""
+    if predictions.images is not truth.images:  # Sorted first, so that detections move only once.
+        truth = _arranged(truth, "image", sorting_order(truth.images.ids))
     known = len(truth.images)
     truth, predictions = join_images(truth, predictions, options)
     order = sorting_order(truth.images.ids)
     if "image_set" in options:
         order = order[chosen_images(truth, options["image_set"])[order]]
     unknown = order >= known if len(truth.images) > known else None
-    return *_arranged(truth, predictions, "image", truth.images, order), unknown
+    truth = _arranged(truth, "image", order)
+    return truth, _arranged(predictions, "image", order).replace(images=truth.images), unknown
 
 
 def on_same_classes(
     truth: Truth, predictions: Predictions, options: Options
 ) -> tuple[Truth, Predictions, Flags | None]:
     """Both tables on the same classes, and which of those only the predictions name."""
+    truth = _arranged(truth, "label", sorting_order(truth.classes.ids))
     own, found = map_classes(predictions.classes, truth, options.get("class_map", "none"))
     if own is not predictions.classes:
         predictions = predictions.replace(classes=own)
     if found.max(initial=-1) < 0 and ("classes" in options or not options.get("class_agnostic")):
         check_comparable(truth, predictions)
     truth, predictions, unknown = join_classes(truth, predictions, found)
+    if unknown is None:
+        return truth, predictions, None
     order = sorting_order(truth.classes.ids)
-    unknown = None if unknown is None else unknown[order]
-    return *_arranged(truth, predictions, "label", truth.classes, order), unknown
+    return _arranged(truth, "label", order), _arranged(predictions, "label", order), unknown[order]
 
 
-def _arranged(
-    truth: Truth, predictions: Predictions, axis: str, catalog: Catalog, order: Array
-) -> tuple[Truth, Predictions]:
-    """Keep the catalog's entries at `order`, in that order."""
+def _arranged(table: T, axis: str, order: Array) -> T:
+    """Keep the images or classes at `order`, in that order."""
+    catalog = table.images if axis == "image" else table.classes
     if len(order) == len(catalog) and (order[1:] > order[:-1]).all():
-        return truth, predictions
+        return table
     new_position = np.full(len(catalog), -1, np.int32)
     new_position[order] = np.arange(len(order))
-    kept = catalog.take(order)
-    return truth.reindex(axis, kept, new_position), predictions.reindex(axis, kept, new_position)
+    return table.reindex(axis, catalog.take(order), new_position)

@@ -80,6 +80,7 @@ def _classes_trade_places(result: Result, dataset: Dataset, targets: Targets) ->
     probes = Probes.of(dataset.predictions, rows)
     nearest, misfit = targets.nearest(probes)
     label = targets.label[nearest]
-    traded = (misfit < LOCATED) & (label != probes.label) & failing[label]
-    pairs = (probes.label * table.classes + label)[traded > 0].tolist()
-    return len(pairs) - len(set(pairs)) >= FEWEST_SWAPPED - 1
+    traded = (misfit < LOCATED) & (label != probes.label) & (failing[label] > 0)
+    called = dict(zip(nearest[traded].tolist(), probes.label[traded].tolist(), strict=True))
+    pairs = {(own, targets.label[row]) for row, own in called.items()}
+    return len(called) - len(pairs) >= FEWEST_SWAPPED - 1

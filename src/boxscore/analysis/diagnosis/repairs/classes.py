@@ -62,7 +62,7 @@ class _Votes(NamedTuple):
 
     predicted: Array
     true: Array
-    weight: Floats
+    weight: Array
     support: Floats
     exact: bool
 

@@ -64,7 +64,7 @@ def likely_frames(probes: Probes, targets: Targets, sizes: Floats) -> Iterator[F
         yield Frame("fit", *_rounded_all(agreed * 2, SIZES))
     if agreed := _consensus(uniform * np.minimum(size[:, :1], size[:, 1:])):
         for longer in math.inf, LONGER_SIDE:
-            yield Frame("shorter", *_rounded_all(agreed, SIZES), longer)
+            yield Frame("shorter", _rounded_all(agreed, SIZES)[0], longer)
     if agreed := _consensus(uniform):
         yield Frame("scale", *_rounded(*agreed[0], FACTORS).as_integer_ratio())
 

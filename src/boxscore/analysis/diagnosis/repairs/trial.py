@@ -101,7 +101,8 @@ def try_repairs(
     """The verdict on tables as they were loaded. `refused`: they could not be aligned."""
     if not len(truth) or not len(predictions):
         return None
-    as_read, verdicts = _Case(truth, predictions, protocol, options), []
+    as_read = _Case(truth, predictions, protocol, options)
+    verdicts: list[tuple[float, Verdict]] = []
     # Boxes read the wrong way have any size, zero included, and may overflow.
     with np.errstate(all="ignore"):
         for start, case in _starting_points(as_read):
