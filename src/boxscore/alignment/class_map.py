@@ -19,7 +19,7 @@ from boxscore.tables import Classes, Truth
 from boxscore.tables.ids import id_array, plain_id, positions, sorting_order
 
 # COCO's paper numbers 91 classes. Its datasets label these 80 of them.
-COCO_IDS = np.setdiff1d(np.arange(1, 91), [12, 26, 29, 30, 45, 66, 68, 69, 71, 83])
+COCO_IDS = np.array(sorted({*range(1, 91)} - {12, 26, 29, 30, 45, 66, 68, 69, 71, 83}))
 SHIFT = re.compile(r"[+-]?\d{1,9}", re.ASCII)
 INDEX = re.compile(r"index([+-]\d{1,9})?", re.ASCII)
 FORMS = "+1, -1, index, coco91, coco80, pairs such as 0=3,1=cat, or a JSON file of pairs"

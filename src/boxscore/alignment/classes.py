@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import defaultdict
 
 import numpy as np
@@ -22,7 +23,7 @@ def find_classes(wanted: Classes, truth: Truth) -> Indices:
     them would pair the number 0 with the class named "0", and 1 with the class whose id is 1.
     """
     known = truth.classes
-    if wanted.names is not None and _is_named(known):
+    if wanted.names is not None and (known.names is not None or known.ids.dtype == object):
         by_name = _by_name(wanted, truth)
         if wanted.ids.dtype != object or (by_name >= 0).all():
             return by_name
@@ -77,24 +78,31 @@ def check_comparable(truth: Truth, predictions: Predictions) -> None:
 def _by_name(wanted: Classes, truth: Truth) -> Indices:
     places: dict[str, list[int]] = defaultdict(list)
     for place, title in enumerate(truth.classes.titles()):
-        places[title].append(place)
-    namesakes = [places.get(title, [-1]) for title in wanted.titles()]
+        places[_tidy(title)].append(place)
+    wanted_titles = wanted.titles()
+    namesakes = [places.get(_tidy(title), [-1]) for title in wanted_titles]
     found = np.array([each[0] for each in namesakes], np.int32)
     if len(places) == len(truth.classes):
         return found
-    by_id = positions(wanted.ids, truth.classes.ids)
+    by_id, titles = positions(wanted.ids, truth.classes.ids), truth.classes.titles()
     has_objects = occurring(truth.label, len(truth.classes))
     for index, each in enumerate(namesakes):
         if len(each) > 1:
+            each = [place for place in each if titles[place] == wanted_titles[index]] or each
             # Roboflow's exports repeat a class's name in a placeholder that has no objects.
             each = [place for place in each if has_objects[place]] or each[:1]
             if len(each) > 1 and by_id[index] not in each:
                 raise InputError(
                     f"{truth.origin.name} has several classes named "
-                    f"{show(wanted.titles()[index])}. Use class ids, or --class-map."
+                    f"{show(wanted_titles[index])}. Use class ids, or --class-map."
                 )
             found[index] = each[0] if len(each) == 1 else by_id[index]
     return found
+
+
+def _tidy(name: str) -> str:
+    """A name without the differences that nobody can see."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def _most_found(preferred: Indices, other: Indices) -> Indices:

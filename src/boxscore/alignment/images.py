@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from boxscore.formats.filenames import stem, whole_number, without_extension
+from boxscore.formats.filenames import (
+    ABSENT,
+    AMBIGUOUS,
+    best_join,
+    join_by,
+    stem,
+    whole_number,
+    without_extension,
+)
 from boxscore.support.arrays import Indices
 from boxscore.support.errors import InputError, choose, show, show_some
 from boxscore.support.kernels.codes import occurring
 from boxscore.support.options import Options
 from boxscore.tables import Images, Predictions, Truth
 from boxscore.tables.ids import positions
-
-AMBIGUOUS = -2
 
 
 def find_images(wanted: Images, among: Images, by: str | None = None) -> Indices:
@@ -24,13 +30,8 @@ def find_images(wanted: Images, among: Images, by: str | None = None) -> Indices
     One way of joining serves for all the images: the first that finds them all, else the one
     that finds most. Mixing ways could pair one image by its id and the next by a name.
     """
-    best = np.full(len(wanted), -1, np.int32)
-    for found in (_usual_joins if by is None else choose("image join", by, JOINS))(wanted, among):
-        if (found >= 0).all():
-            return found
-        if ((found >= 0).sum(), (found != -1).sum()) > ((best >= 0).sum(), (best != -1).sum()):
-            best = found
-    return best
+    joins = _usual_joins if by is None else choose("image join", by, JOINS)
+    return best_join(joins(wanted, among))
 
 
 def _usual_joins(wanted: Images, among: Images) -> Iterator[Indices]:
@@ -46,7 +47,7 @@ def _usual_joins(wanted: Images, among: Images) -> Iterator[Indices]:
         yield by_id
     any_named = False
     for found in _joins_by_name(wanted, among):
-        any_named |= bool((found != -1).any())
+        any_named |= bool((found != ABSENT).any())
         yield found
     if not any_named:
         if object in (wanted.ids.dtype, among.ids.dtype):
@@ -69,11 +70,7 @@ JOINS = {"id": _joins_by_id, "name": _joins_by_name}
 def _joins_by_key(wanted: Sequence[object], among: Sequence[object]) -> Iterator[Indices]:
     """Joins that keep less and less of each name. Names that become equal have no partner."""
     for key in str, without_extension, _with_folder, stem, whole_number:
-        place: dict[Hashable, int] = {}
-        for index, value in enumerate(map(key, among)):
-            place[value] = AMBIGUOUS if value in place else index
-        place.pop(None, None)
-        found = np.array([place.get(key(name), -1) for name in wanted], np.int32)
+        found = join_by(key, wanted, among)
         claims = np.bincount(found[found >= 0], minlength=1)
         found[(found >= 0) & (claims[np.maximum(found, 0)] > 1)] = AMBIGUOUS
         yield found

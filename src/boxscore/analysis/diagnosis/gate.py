@@ -34,7 +34,7 @@ def looks_wrong(result: Result, dataset: Dataset) -> bool:
     """Whether anything in a result is unlike a correctly read detector's."""
     table = result.matches
     detections, objects = len(table.score), len(table.object_label)
-    if detections < 2 or objects < 2 or not len(result.totals[0].classes):
+    if not detections or not len(result.totals[0].classes):
         return False
     if result.metrics["mAP"] < POOR:
         return True

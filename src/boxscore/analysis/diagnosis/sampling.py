@@ -13,11 +13,14 @@ from boxscore.tables import Instances
 
 T = TypeVar("T", bound=Instances)
 
+# Its multiples spread more evenly than random numbers, and fall into no rhythm.
+GOLDEN_RATIO = (1 + 5**0.5) / 2
+
 
 def some_images(among: Flags, row_image: Indices, rows: int) -> Flags:
-    """Of the flagged images, a seeded choice with about `rows` rows, or all if they have fewer."""
+    """Of the flagged images, an even spread with about `rows` rows, or all if they have fewer."""
     counts = np.bincount(row_image, minlength=len(among))
-    order = np.random.default_rng(0).permutation(len(among))
+    order = np.argsort(np.arange(len(among)) * GOLDEN_RATIO % 1)
     order = order[among[order]]
     chosen = np.zeros(len(among), np.bool_)
     chosen[order[: np.searchsorted(np.cumsum(counts[order]), rows) + 1]] = True

@@ -1,6 +1,5 @@
 """Picks confident detections, and finds the object that each lies nearest to. Boxes are xywh."""
 
-import cython
 import numpy as np
 from cython import Py_ssize_t, declare, double, nogil
 from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Doubles, Ints, Matrix
@@ -11,6 +10,8 @@ from cython.cimports.libc.stdint import int32_t
 OTHER_CLASS = declare(double, 1e-9)
 # From this misfit on, a detection has nothing to do with an object.
 UNRELATED = declare(double, 2.0)
+# So that a few stray boxes cannot pass for a drift.
+MOST_SHIFT = declare(double, 0.1)
 
 
 def best_rows(
@@ -92,8 +93,9 @@ def drift(boxes: Matrix, targets: Matrix, nearest: Ints) -> tuple:
                 side: double = targets[nearest[i], axis + 2]
                 near: double = boxes[i, axis] - targets[nearest[i], axis]
                 shift: double = (near + (boxes[i, axis + 2] - side) / 2) / side
+                shift = min(max(shift, -MOST_SHIFT), MOST_SHIFT)
                 offset[axis] += shift
                 distance[axis] += fabs(shift)
     axis = fabs(offset[1]) > fabs(offset[0])
-    worse: cython.double = fabs(offset[axis])
+    worse: double = fabs(offset[axis])
     return (count, worse / count, worse / distance[axis]) if worse > 0 else (count, 0.0, 0.0)

@@ -37,7 +37,7 @@ SAMPLE_ROWS = 100_000
 FAR_BETTER, BETTER = (1.25, 0.02), (1.05, 0.01)
 # The same in the AP of the classes that a map moves, and for a repair with no other evidence.
 STARKLY_BETTER = 3, 0.1
-CONVINCING_HITS = 10
+CONVINCING_HITS, CONVINCING_MAP = 10, 0.9
 LONGEST_REPEATED = 60
 
 
@@ -170,7 +170,7 @@ def _judge(
         return None
     if "image_join" in options or "pred_format" in options:
         far_better = _is_better(old, new, STARKLY_BETTER)
-        certain |= gained_hits >= CONVINCING_HITS
+        certain |= gained_hits >= CONVINCING_HITS or new >= CONVINCING_MAP
     certain = refused or (certain and far_better)
 
     fix = [part for name, value in options.items() for part in (_flag(name), value)]
