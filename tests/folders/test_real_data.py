@@ -1,6 +1,7 @@
 """Published numbers, from the files as their authors saved them."""
 
 import json
+import tarfile
 
 import numpy as np
 import pytest
@@ -51,8 +52,7 @@ def test_worked_example(data, protocol, value):
     sides = folder / "groundtruths", folder / "detections"
     layouts = {"truth_boxes": "xywh", "pred_boxes": "xywh"}
     result = boxscore.evaluate(*sides, protocol=protocol, iou=0.3, **layouts)
-    # Its tool divides the sum of 11 samples, where the devkit divides each: the last bit differs.
-    assert result.metrics["mAP"] == pytest.approx(value, abs=6e-17 * (protocol == "voc07"), rel=0)
+    assert result.metrics["mAP"] == value
 
 
 @pytest.fixture(scope="module")
@@ -165,3 +165,19 @@ def test_save_txt_without_save_conf_is_truth_but_not_predictions(data):
     assert len(boxscore.read_truth(folder)) == 344
     with pytest.raises(InputError, match=r"fifa_1\.txt, line 1: .*--save-conf"):
         boxscore.read_predictions(folder)
+
+
+def test_cocos_yolo_labels_score_as_its_json_does(data, tmp_path):
+    folder = data / "coco-val2017-full-boxes"
+    found = boxscore.read_predictions(folder / "dets" / "yolact_150img_bbox.json")
+    names = [f"{image:012}" for image in found.images.ids]
+    with tarfile.open(folder / "yolo_labels_val2017.tar.gz") as archive:
+        for member in archive:
+            if (name := member.name.rpartition("/")[2])[:-4] in names:
+                (tmp_path / name).write_bytes(archive.extractfile(member).read())
+    listed = map(stem, (folder / "val2017.txt").read_text().split())
+    sizes = dict(zip(listed, np.loadtxt(folder / "val2017.shapes"), strict=True))
+    images = {name: sizes[name] for name in names}
+    result = boxscore.evaluate(tmp_path, found, images=images, class_map="coco80")
+    wanted = expected(folder)["dets/yolact_150img_bbox.json"]["stats"]["AP"]
+    assert result.metrics["mAP"] == pytest.approx(wanted, abs=1e-4)  # The labels are rounded.

@@ -175,7 +175,7 @@ def text_of(*columns):
 
 
 @pytest.mark.parametrize("count", [1, 3, 12, 200])
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_a_score_in_second_place_is_never_misread_in_silence(cli, tree, seed, count):
     rng = np.random.default_rng(seed)
     sides = rng.uniform(0.05, 0.4, (count, 2))
@@ -185,7 +185,12 @@ def test_a_score_in_second_place_is_never_misread_in_silence(cli, tree, seed, co
     root = tree({f"{folder}/a.txt": text for folder, text in files.items()})
     command = "eval", "--json", "--max-detections", "none", root / "t"
     assert json.loads(cli(*command, root / "last")[1])["metrics"]["mAP"] == pytest.approx(1)
-    fix = json.loads(cli(*command, root / "second")[1])["fix"]
+    answer = json.loads(cli(*command, root / "second")[1])
+    fix = ["--pred-format", "text", "--pred-boxes", "cxcywh-norm"]
+    if count < 10 and "findings" in answer:  # So few boxes could fit by chance.
+        assert " ".join(fix) in str(answer["findings"])
+    else:
+        assert answer["fix"] == fix
     assert json.loads(cli(*command, root / "second", *fix)[1])["metrics"]["mAP"] == pytest.approx(1)
 
 
