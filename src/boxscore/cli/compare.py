@@ -10,6 +10,7 @@ from boxscore.analysis.uncertainty import compare
 from boxscore.cli.asking import RESAMPLING, print_answers, take_options
 from boxscore.cli.options import READING, SCORING, options_from, with_options
 from boxscore.cli.output import json_option, print_json, showing_progress
+from boxscore.cli.reporting import report_options, write_reports
 from boxscore.cli.status import GATE_FAILED
 from boxscore.evaluation import evaluate, read_truth
 
@@ -25,9 +26,18 @@ from boxscore.evaluation import evaluate, read_truth
 )
 @click.option("--top", metavar="N", default=10, help="Changed images to list. Default: 10.")
 @with_options(RESAMPLING, SCORING, READING)
+@report_options
 @json_option
 def command(
-    truth: str, a: str, b: str, fail_on_regression: bool, top: int, as_json: bool, **given: Any
+    truth: str,
+    a: str,
+    b: str,
+    fail_on_regression: bool,
+    top: int,
+    report: str | None,
+    plots: str | None,
+    as_json: bool,
+    **given: Any,
 ) -> int:
     """Tell whether predictions B are really better than A.
 
@@ -39,6 +49,7 @@ def command(
         labels = read_truth(truth, **options)
         result_a, result_b = (evaluate(labels, model, **options) for model in (a, b))
         comparison = compare(result_a, result_b, top=top, **resampling)
+        write_reports((result_a, result_b), report, plots, comparison)
     if as_json:
         findings = {"a": result_a.findings, "b": result_b.findings}
         print_json(comparison.to_dict() | {"findings": findings})

@@ -10,6 +10,7 @@ import click
 from boxscore.cli.asking import RESAMPLING, take_options
 from boxscore.cli.options import READING, SCORING, Parsed, options_from, with_options
 from boxscore.cli.output import json_option, print_json, print_view, showing_progress
+from boxscore.cli.reporting import report_options, write_reports
 from boxscore.cli.status import GATE_FAILED
 from boxscore.evaluation import evaluate
 from boxscore.results import Result
@@ -47,6 +48,7 @@ def _gate(text: str) -> tuple[str, float]:
 @click.option(
     "--table-format", type=click.Choice(["csv", "parquet"]), default="csv", help="Default: csv."
 )
+@report_options
 @json_option
 def command(
     truth: str,
@@ -56,6 +58,8 @@ def command(
     fail_under: tuple[tuple[str, float], ...],
     tables: Path | None,
     table_format: str,
+    report: str | None,
+    plots: str | None,
     as_json: bool,
     **given: Any,
 ) -> int:
@@ -87,6 +91,7 @@ def command(
             from boxscore.analysis.export import save_tables
 
             save_tables(result, tables, table_format)
+        write_reports(result, report, plots, answers.get("intervals"))
     _print(result, answers, as_json)
     return GATE_FAILED if fail_under and not answers["gates"].passed else 0
 

@@ -74,13 +74,10 @@ def confusion_matrix(
     """
     dataset, table = dataset_of(result, "The confusion matrix"), result.matches
     threshold = result.threshold_index(iou)
-    iou, cutoff = (
-        result.rules.thresholds[threshold],
-        operating_cutoff(result, threshold, score_cutoff),
-    )
+    cutoff = operating_cutoff(result, threshold, score_cutoff)
     alarms = table.false_alarms(threshold) & (table.score >= cutoff)
     missed = missed_objects(result, threshold, cutoff)
-    rows, targets = matched_across_classes(dataset, result.rules, alarms, missed, iou)
+    rows, targets = matched_across_classes(dataset, result.rules, alarms, missed, threshold)
     pairs = np.array([table.object_label[targets], table.label[rows]], np.int64)
     pairs = pairs[:, pairs[0] != pairs[1]]  # Such a pair is one that the protocol forbids.
 
@@ -97,4 +94,5 @@ def confusion_matrix(
         ],
         axis=1,
     ).T
+    iou = result.rules.thresholds[threshold]
     return ConfusionMatrix(result.class_names, cells[cells[:, 2] > 0], iou, cutoff)

@@ -1,28 +1,30 @@
-"""Who overlaps whom. The match table does not say, so the engine runs again on some of the rows."""
+"""Who overlaps whom. The match table does not say, so some of the rows are measured again."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from boxscore.alignment import Dataset
+from boxscore.alignment.selection import EVERY_CLASS
 from boxscore.analysis.answer import dataset_of
 from boxscore.analysis.errors.kernels.nearest import keep_nearest
-from boxscore.engine import MatchTable, match
-from boxscore.engine.matching import PairObserver
-from boxscore.geometry import Pairs
+from boxscore.engine import match
+from boxscore.engine.eligibility import object_roles
+from boxscore.geometry import Cells, OverlapRules, Pairs, geometry_named
 from boxscore.protocols import NO_CAP, Protocol
 from boxscore.protocols.protocol import EVERY_SIZE
 from boxscore.results import Result
-from boxscore.support.arrays import Flags, Floats, Indices, Words
-from boxscore.tables import Classes
+from boxscore.support.arrays import Array, Flags, Floats, Indices, Words
+from boxscore.support.kernels.sorting import group_rows
+from boxscore.support.threads import group_tasks, parallel_map
+from boxscore.tables import Predictions, Truth
 
 NONE = -1
 OWN_CLASS, OTHER_CLASS = 0, 1
-# Rows that are left out go to classes that the other side lacks, which spares copying their shapes.
-STAND_INS = Classes.of(["chosen", "other objects", "other detections"])
 
 
 class Partners(NamedTuple):
@@ -36,26 +38,17 @@ class Partners(NamedTuple):
         """No partners yet."""
         return Partners(np.full(shape, NONE, np.int32), np.zeros(shape))
 
-    def record(self, pairs: Pairs, claimed: Words) -> None:
-        """Note the pairs that matched in the only lane."""
-        matched = np.flatnonzero(claimed[0] != 0)
-        rows = pairs.detection[matched]
-        self.object[rows], self.overlap[rows] = pairs.object[matched], pairs.similarity[matched]
-
 
 def matched_objects(result: Result, threshold: int) -> Partners:
     """The object that each hit found. `threshold` is a position among the protocol's."""
     dataset, table = dataset_of(result, "Telling which object a hit found"), result.matches
-    # Only hits take objects that count, so they match alone as they did among the rest.
+    # Hits and the objects that they found pair off alone as they did among the rest.
     hits = np.flatnonzero(table.hits(threshold))
-    rules = replace(
-        result.rules,
-        thresholds=(result.rules.thresholds[threshold],),
-        size_ranges=result.rules.size_ranges[:1],
-    )
-    found, partners = Partners.none(len(hits)), Partners.none(len(table.score))
-    match(dataset.truth, dataset.predictions.take(hits), rules, observe=found.record)
-    partners.object[hits], partners.overlap[hits] = found
+    objects = np.flatnonzero(table.object_counted[0] & ~table.misses(threshold))
+    truth, predictions = dataset.truth.take(objects), dataset.predictions.take(hits)
+    found = _hit_partners(truth, predictions, _at_one_threshold(result.rules, threshold))
+    partners = Partners.none(len(table.score))
+    partners.object[hits], partners.overlap[hits] = objects[found.object], found.overlap
     return partners
 
 
@@ -75,42 +68,88 @@ def nearest_objects(
     """[OWN_CLASS or OTHER_CLASS, detection]: the most similar object, if it reaches `floor`."""
     nearest = Partners.none(2, len(detections))
     labels = dataset.predictions.label, dataset.truth.label
-
-    def observe(pairs: Pairs, _: Words) -> None:
-        keep_nearest(*pairs, *labels, *nearest)
-
-    rules = replace(rules, strict=False)
-    _match_across_classes(dataset, rules, detections, objects, floor, observe)
+    _visit_pairs(
+        dataset, rules, detections, objects, floor, lambda p: keep_nearest(*p, *labels, *nearest)
+    )
     return nearest
 
 
 def matched_across_classes(
-    dataset: Dataset, rules: Protocol, detections: Flags, objects: Flags, iou: float
-) -> tuple[Indices, Indices]:
+    dataset: Dataset, rules: Protocol, detections: Flags, objects: Flags, threshold: int
+) -> tuple[Array, Array]:
     """The rows of the detections and objects that pair off when class is disregarded."""
-    found = []
+    # Few of them overlap at all, and only those need the matcher.
+    near_detections, near_objects = np.zeros_like(detections), np.zeros_like(objects)
 
-    def observe(pairs: Pairs, claimed: Words) -> None:
+    def mark(pairs: Pairs) -> None:
+        near_detections[pairs.detection] = near_objects[pairs.object] = True
+
+    _visit_pairs(dataset, rules, detections, objects, rules.bars[threshold], mark)
+    rows, targets = np.flatnonzero(near_detections), np.flatnonzero(near_objects)
+    merged = np.zeros(len(dataset.truth.classes), np.int32)
+    found = _hit_partners(
+        dataset.truth.take(targets).replace(verified=None).reindex("label", EVERY_CLASS, merged),
+        dataset.predictions.take(rows).reindex("label", EVERY_CLASS, merged),
+        replace(_at_one_threshold(rules, threshold), second_choice=True),
+    ).object
+    return rows[found != NONE], targets[found[found != NONE]]
+
+
+def _at_one_threshold(rules: Protocol, threshold: int) -> Protocol:
+    """For rows that the cap and the size range have already let through."""
+    iou = rules.thresholds[threshold]
+    return replace(rules, thresholds=(iou,), caps=(NO_CAP,), size_ranges=(EVERY_SIZE,))
+
+
+def _hit_partners(truth: Truth, predictions: Predictions, rules: Protocol) -> Partners:
+    partners = Partners.none(len(predictions))
+
+    def record(pairs: Pairs, claimed: Words) -> None:
         matched = claimed[0] != 0
-        found.append((pairs.detection[matched], pairs.object[matched]))
+        rows = pairs.detection[matched]
+        partners.object[rows] = pairs.object[matched]
+        partners.overlap[rows] = pairs.similarity[matched]
 
-    table = _match_across_classes(dataset, rules, detections, objects, iou, observe)
-    rows, targets = np.concatenate([np.empty((2, 0), np.int32), *found], axis=1)
-    is_hit = table.take(rows, targets).hits(0)  # A group also absorbs detections that are not.
-    return rows[is_hit], targets[is_hit]
+    if len(predictions):
+        is_hit = match(truth, predictions, rules, observe=record).hits(0)
+        partners.object[~is_hit] = NONE  # A group also absorbs detections that are not hits.
+    return partners
 
 
-def _match_across_classes(
+def _visit_pairs(
     dataset: Dataset,
     rules: Protocol,
     detections: Flags,
     objects: Flags,
-    iou: float,
-    observe: PairObserver,
-) -> MatchTable:
-    truth = dataset.truth.replace(classes=STAND_INS, label=~objects * np.int32(1), verified=None)
-    predictions = dataset.predictions.replace(classes=STAND_INS, label=~detections * np.int32(2))
-    rules = replace(
-        rules, thresholds=(iou,), caps=(NO_CAP,), size_ranges=(EVERY_SIZE,), second_choice=True
-    )
-    return match(truth, predictions, rules, observe=observe)
+    floor: float,
+    visit: Callable[[Pairs], None],
+) -> None:
+    """Call `visit`, from any thread, with the chosen rows' pairs within an image, of any class."""
+    truth, predictions = dataset.truth, dataset.predictions
+    regions = object_roles(truth, rules).region
+    overlap = OverlapRules(regions, rules.box_form, rules.inclusive_pixels, rules.sigmas)
+    geometry = geometry_named(rules.geometry)(truth, predictions, overlap)
+    images = len(truth.images)
+    targets, target_starts = group_rows(truth.image, images, _rows(objects))
+    occupied = np.diff(target_starts) > 0
+    wanted = _rows(detections & occupied.take(predictions.image))
+    rows, starts = group_rows(predictions.image, images, wanted)
+    bounds = np.append(occupied, True)
+    target_starts, starts = target_starts[bounds], starts[bounds]
+
+    def search(run: range) -> None:
+        own, own_targets = (s[run.start : run.stop + 1] for s in (starts, target_starts))
+        cells = Cells(
+            targets[own_targets[0] : own_targets[-1]],
+            own_targets - own_targets[0],
+            rows[own[0] : own[-1]],
+            own - own[0],
+        )
+        for pairs in geometry.pairs(cells, floor):
+            visit(pairs)
+
+    parallel_map(search, group_tasks(starts, geometry.ROWS_PER_TASK))
+
+
+def _rows(chosen: Flags) -> Indices:
+    return np.flatnonzero(chosen).astype(np.int32)
