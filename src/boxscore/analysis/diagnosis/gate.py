@@ -64,8 +64,8 @@ def _confidently_wrong(result: Result, rows: Indices) -> bool:
 def _drifts(dataset: Dataset, targets: Targets, rows: Indices) -> bool:
     probes = Probes.of(dataset.predictions, rows)
     count, offset, share = drift(probes.boxes, targets.boxes, targets.nearest(probes)[0])
-    # By chance, the share has a standard deviation of about 1.25 / sqrt(count).
-    return bool(count >= 6 and offset > LEAST_DRIFT and share > min(3.5 / math.sqrt(count), 0.98))
+    beyond_chance = count >= 6 and share > min(0.55 + 1.6 / math.sqrt(count), 0.98)
+    return bool(beyond_chance and offset > LEAST_DRIFT)
 
 
 def _classes_trade_places(result: Result, dataset: Dataset, targets: Targets) -> bool:

@@ -25,7 +25,7 @@ from boxscore.support.options import Options
 from boxscore.tables import Classes, Predictions, Truth
 
 FEWEST_PROBES = 50_000
-MOST_PAIRS = 30_000_000
+MOST_PAIRS = 5_000_000
 EXACT = 0.02
 # How often a detection is taken to have its object's class, in a middling model and a good one.
 ACCURACIES = (0.5, 0.95)
