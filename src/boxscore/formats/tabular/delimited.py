@@ -31,6 +31,7 @@ MOST_BYTES = 1 << 32  # Open Images' training boxes take half of this.
 # Below this, Python's reader has finished before PyArrow is imported.
 ARROW_FROM_BYTES = 1 << 20
 NUMERIC_FIELDS = {*COORDINATES, "score"}
+NUMBER = re.compile(r"\d+(?:\.\d+)?")
 DECIMAL = re.compile(r"[-+]?\d*([.,])\d+(e[-+]?\d+)?", re.I)
 
 
@@ -52,7 +53,7 @@ def recognises(source: Source) -> bool:
 
 
 def read_sheet(source: Source, options: Options) -> Sheet:
-    """Title lines above the header, empty rows and repeats of the header are skipped."""
+    """Titles above the header, notes, empty rows and repeats of the header are skipped."""
     mapped, head = mapped_columns(options), head_text(source.head)
     by_number = mapped and all(column.isdecimal() for column in mapped.values())
     header = _find_header(head, mapped, least_known=3 if by_number else 1)
@@ -172,6 +173,10 @@ def _read_any(text: str, header: Header, mark: str, name: str) -> Sheet:
         for row in reader:
             if row == header.names or not "".join(row).strip():
                 continue
+            if len(row) == 1 < width - 1:  # A note, unless it is a box with other delimiters.
+                if len(NUMBER.findall(row[0])) < 4:
+                    continue
+                raise csv.Error(f"found 1 cell under {width} column names")
             lines.append(header.lines + reader.line_num)
             if len(row) != width:
                 if "".join(row[width:]).strip():
@@ -181,7 +186,7 @@ def _read_any(text: str, header: Header, mark: str, name: str) -> Sheet:
     except csv.Error as error:
         raise InputError(
             f"{name}, line {header.lines + reader.line_num}: {error}. "
-            f"A cell that contains {show(header.delimiter)} must be in quotes."
+            f"Separate cells with {show(header.delimiter)}, and quote any that contains it."
         ) from None
 
     @cache

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, TypeAlias
+from unicodedata import normalize
 
 import numpy as np
 
@@ -24,6 +25,7 @@ TRUTH_VALUES = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 BLANKS = {"", "na", "n/a", "#n/a", "null", "none"}
 # With a leading zero it is a name, such as 000139, and has to stay as written.
 WHOLE_NUMBER = re.compile(r"(0|-?[1-9]\d{0,29})([.,]0*)?", re.ASCII)
+THOUSANDS_SPACE = re.compile(r"(?<=\d) (?=\d{3}\b)")
 GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+") for mark in ".,"}
 
 
@@ -85,8 +87,11 @@ class Sheet:
         if self.decimal_mark is None or isinstance(column, np.ndarray):
             return column
         codes, values = column if isinstance(column, Encoded) else factorised(column)
-        values = [value.strip() or None for value in values]
-        numbers = [value and WHOLE_NUMBER.fullmatch(value) for value in values]
+        values = [value.strip() for value in values]
+        if "" in values:
+            row = int(np.argmax(codes == values.index("")))
+            raise self.cell_error(row, position, "a name or a number", "")
+        numbers = list(map(WHOLE_NUMBER.fullmatch, values))
         if all(numbers):
             values = [int(number[1]) for number in numbers if number]
         return Encoded(codes, values)
@@ -182,14 +187,14 @@ def _is_blank(cell: Any) -> bool:
 def _number(cell: Any, decimal_mark: str) -> float:
     if not isinstance(cell, str):
         return math.nan if cell is None else float(cell)
-    text = cell.strip().lower().replace("\N{MINUS SIGN}", "-")
+    text = normalize("NFKC", cell).strip().lower().replace("\N{MINUS SIGN}", "-")
     if text in BLANKS or text in TRUTH_VALUES:
         return TRUTH_VALUES.get(text, math.nan)
     if text.endswith("%"):
         return _number(text[:-1], decimal_mark) / 100
     if ("," in text and "." in text) or GROUPED[".,".replace(decimal_mark, "")].fullmatch(text):
         raise _Grouped
-    return float(text.replace(",", "."))
+    return float(THOUSANDS_SPACE.sub("", text).replace(",", "."))
 
 
 def _from_text(text: str) -> Any:

@@ -1,0 +1,125 @@
+"""Reads everything that a source holds: which side it is, and each kind of shape that it has."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from string import digits
+from typing import Any
+
+import numpy as np
+
+from boxscore.formats import load_predictions, load_truth
+from boxscore.geometry import GEOMETRIES
+from boxscore.support.errors import InputError, choose
+from boxscore.support.options import Options
+from boxscore.tables import Instances, Masks, Poses, Quads
+
+# Predictions come first: read as truth, they would lose their scores.
+LOADERS = {"predictions": load_predictions, "truth": load_truth}
+
+
+@dataclass
+class Contents:
+    """A table, the same rows with each kind of shape, and what writing them leaves out."""
+
+    side: str
+    table: Instances
+    shaped: list[Instances] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    has_truth_ids: bool = False
+
+    @property
+    def boxes_are_implied(self) -> bool:
+        """Whether the source has masks and no boxes, so that their areas decide size ranges."""
+        has_masks = any(isinstance(shaped.shapes, Masks) for shaped in self.shaped)
+        return has_masks and getattr(self.table, "mask_area", None) is not None
+
+
+def read_contents(source: Any, side: str | None, options: Options) -> Contents:
+    """Readers give one kind of shape at a time, so each is asked for, unless the options name one."""
+    side, table = _read_side(source, side, options)
+    table.check_sizes()
+    contents = Contents(side, table, [table] if table.shapes is not None else [])
+    if "geometry" in options or table.shapes is not None or not len(table):
+        return contents
+    for geometry in GEOMETRIES:
+        if geometry == "box":
+            continue
+        try:
+            other = LOADERS[side](source, {**options, "geometry": geometry})
+        except InputError:
+            continue
+        if other.shapes is None or _are_plain_boxes(other.shapes):
+            continue
+        if _same_rows(table, other):
+            contents.shaped.append(other)
+        else:
+            contents.notes.append(
+                f"Only some rows have {geometry} shapes, so those were left out. "
+                f"Convert them by themselves with --geometry {geometry}."
+            )
+    return contents
+
+
+def shape_values(table: Instances) -> tuple[str, list[Any]]:
+    """COCO's key for a table's shapes, and each row's as plain values."""
+    shapes = table.shapes
+    if isinstance(shapes, Masks):
+        return "segmentation", shapes.segmentations()
+    if isinstance(shapes, Poses):
+        return "keypoints", shapes.points.reshape(-1, 3 * shapes.points.shape[1] or 1).tolist()
+    assert isinstance(shapes, Quads)
+    return "obb", shapes.corners.reshape(-1, 8).tolist()
+
+
+def _read_side(source: Any, side: str | None, options: Options) -> tuple[str, Instances]:
+    if side is None and ("truth_boxes" in options or "truth_format" in options):
+        side = "truth"
+    if side is None and ("pred_boxes" in options or "pred_format" in options):
+        side = "predictions"
+    if side is not None:
+        return side, choose("side", side, LOADERS)(source, options)
+    try:
+        predictions = load_predictions(source, options)
+    except InputError as as_predictions:
+        try:
+            truth = load_truth(source, options)
+        except InputError as as_truth:
+            if str(as_truth) == str(as_predictions):
+                raise
+            fixes = [error.fix for error in (as_truth, as_predictions) if error.fix]
+            raise InputError(
+                f"As truth: {as_truth} As predictions: {as_predictions}",
+                fixes[0] if len(fixes) == 1 else [],
+            ) from None
+        if _is_about_a_later_row(as_predictions, truth):
+            raise InputError(f"{as_predictions} To drop the scores, add --side truth.") from None
+        return "truth", truth
+    if not len(predictions):  # With no rows, no score was missed.
+        try:
+            return "truth", load_truth(source, options)
+        except InputError:
+            pass
+    return "predictions", predictions
+
+
+def _is_about_a_later_row(error: InputError, table: Instances) -> bool:
+    """If so, the first row had a score, and these are predictions with a flaw."""
+    place, first = str(error).partition(": ")[0], table.origin.where(0) if len(table) else ""
+    return place != first and place.rstrip(digits) == first.rstrip(digits)
+
+
+def _are_plain_boxes(shapes: Any) -> bool:
+    if not isinstance(shapes, Quads):
+        return False
+    return bool((np.diff(shapes.corners, axis=1) == 0).any(axis=2).all())
+
+
+def _same_rows(first: Instances, second: Instances) -> bool:
+    return all(
+        np.array_equal(*pair)
+        for pair in (
+            (first.images.ids[first.image], second.images.ids[second.image]),
+            (first.classes.ids[first.label], second.classes.ids[second.label]),
+        )
+    )

@@ -1,0 +1,58 @@
+"""Writes Parquet: columns that any tool can read, and the rest in the file's metadata."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from boxscore.conversion.contents import Contents, shape_values
+from boxscore.formats.tabular.stored import METADATA_KEY, store_catalogs
+from boxscore.support.errors import InputError, import_extra
+from boxscore.tables import Predictions, Truth
+from boxscore.tables.layouts import layout_named
+
+BOX_NAMES = {
+    "xyxy": ("xmin", "ymin", "xmax", "ymax"),
+    "xywh": ("xmin", "ymin", "w", "h"),
+    "cxcywh": ("cx", "cy", "w", "h"),
+}
+
+
+def write_parquet(contents: Contents, path: Path) -> None:
+    """Numbers are written exactly as they were read, in their own layout."""
+    pa = import_extra("pyarrow", "tables", "Parquet")
+    parquet = import_extra("pyarrow.parquet", "tables", "Parquet")
+    table, layout = contents.table, layout_named(contents.table.layout)
+    columns: dict[str, Any] = {}
+    for catalog, codes, id_column, name_column in (
+        (table.images, table.image, "image_id", "file_name"),
+        (table.classes, table.label, "category_id", "category_name"),
+    ):
+        ids = catalog.ids
+        if ids.dtype == object and len(set(ids := list(map(str, ids.tolist())))) < len(ids):
+            raise InputError(
+                f"{table.origin.name} has one {id_column} as both a number and a string, "
+                "which a Parquet column cannot tell apart."
+            )
+        columns[id_column] = pa.array(ids).take(codes)
+        if catalog.names is not None:
+            columns[name_column] = pa.array(catalog.titles(), pa.string()).take(codes)
+    if isinstance(table, Predictions):
+        columns["score"] = table.scores
+    if not contents.boxes_are_implied:
+        order = (1, 0, 3, 2) if layout.y_first else range(4)
+        for name, index in zip(BOX_NAMES[layout.form], order, strict=True):
+            columns[name + "_norm" * layout.normalised] = np.ascontiguousarray(
+                table.boxes[:, index]
+            )
+    if isinstance(table, Truth):
+        columns |= {"iscrowd": table.crowd, "difficult": table.difficult}
+        if table.area is not None and not np.isnan(table.area).all():
+            columns["area"] = table.area
+    for key, values in map(shape_values, contents.shaped):
+        # One column holds polygons and RLE alike, so masks are JSON text.
+        columns[key] = list(map(json.dumps, values)) if key == "segmentation" else values
+    parquet.write_table(pa.table(columns, metadata={METADATA_KEY: store_catalogs(table)}), path)
