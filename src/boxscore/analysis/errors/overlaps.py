@@ -11,7 +11,7 @@ import numpy as np
 from boxscore.alignment import Dataset
 from boxscore.alignment.selection import EVERY_CLASS
 from boxscore.analysis.answer import dataset_of
-from boxscore.analysis.errors.kernels.nearest import keep_nearest
+from boxscore.analysis.errors.kernels.nearest import chosen_rows, keep_nearest
 from boxscore.engine import match
 from boxscore.engine.eligibility import object_roles
 from boxscore.geometry import Cells, OverlapRules, Pairs, geometry_named
@@ -130,9 +130,10 @@ def _visit_pairs(
     overlap = OverlapRules(regions, rules.box_form, rules.inclusive_pixels, rules.sigmas)
     geometry = geometry_named(rules.geometry)(truth, predictions, overlap)
     images = len(truth.images)
-    targets, target_starts = group_rows(truth.image, images, _rows(objects))
+    wanted = np.flatnonzero(objects).astype(np.int32)
+    targets, target_starts = group_rows(truth.image, images, wanted)
     occupied = np.diff(target_starts) > 0
-    wanted = _rows(detections & occupied.take(predictions.image))
+    wanted = chosen_rows(detections.view(np.uint8), predictions.image, occupied.view(np.uint8))
     rows, starts = group_rows(predictions.image, images, wanted)
     bounds = np.append(occupied, True)
     target_starts, starts = target_starts[bounds], starts[bounds]
@@ -149,7 +150,3 @@ def _visit_pairs(
             visit(pairs)
 
     parallel_map(search, group_tasks(starts, geometry.ROWS_PER_TASK))
-
-
-def _rows(chosen: Flags) -> Indices:
-    return np.flatnonzero(chosen).astype(np.int32)

@@ -1,8 +1,22 @@
-"""Keeps each detection's most similar object of its own class, and of another."""
+"""Picks the detections to measure, and keeps each one's most similar objects."""
 
+import numpy as np
 from cython import Py_ssize_t, double, nogil
-from cython.cimports.boxscore.support.kernels.intrinsics import Doubles, Ints
+from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Doubles, Ints
 from cython.cimports.libc.stdint import int32_t
+
+
+def chosen_rows(chosen: Bytes, image: Ints, chosen_image: Bytes):
+    """The rows that are chosen, and on a chosen image."""
+    rows_array = np.empty(chosen.shape[0], np.int32)
+    rows: int32_t[::1] = rows_array
+    count: Py_ssize_t = 0
+    row: Py_ssize_t
+    with nogil:
+        for row in range(chosen.shape[0]):
+            rows[count] = row
+            count += chosen[row] & chosen_image[image[row]]
+    return rows_array[:count]
 
 
 def keep_nearest(
