@@ -62,6 +62,19 @@ def test_eval_with_every_analysis(cli, files, tmp_path):
     assert {path.stem for path in (tmp_path / "t").iterdir()} == {"classes", "images", "detections"}
 
 
+@pytest.mark.parametrize(
+    ("command", "asked", "message"),
+    [
+        ("eval", ["--scheduler=unused", "--interval"], "only the figures"),
+        ("eval", ["--slice-by=weather"], "--image-table"),
+        ("thresholds", ["--image-table=unused.csv"], "--group-by"),
+    ],
+)
+def test_requests_that_cannot_be_served(cli, files, command, asked, message):
+    status, _, error = cli(command, *files[:2], *asked)
+    assert status == 2 and message in error
+
+
 def test_thresholds_prints_what_it_writes(cli, files, tmp_path):
     output = tmp_path / "out.json"
     _, out, _ = cli("thresholds", *files[:2], "--global", "--recall=0.5", "-o", output, "--json")

@@ -14,6 +14,8 @@ from boxscore.cli.reporting import report_options, write_reports
 from boxscore.cli.status import GATE_FAILED
 from boxscore.evaluation import evaluate
 from boxscore.results import Result
+from boxscore.support.errors import InputError
+from boxscore.support.options import Options
 
 
 def _gate(text: str) -> tuple[str, float]:
@@ -49,6 +51,11 @@ def _gate(text: str) -> tuple[str, float]:
     "--table-format", type=click.Choice(["csv", "parquet"]), default="csv", help="Default: csv."
 )
 @report_options
+@click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Score Parquet shards on the Dask cluster with this scheduler.",
+)
 @json_option
 def command(
     truth: str,
@@ -60,6 +67,7 @@ def command(
     table_format: str,
     report: str | None,
     plots: str | None,
+    scheduler: str | None,
     as_json: bool,
     **given: Any,
 ) -> int:
@@ -68,9 +76,15 @@ def command(
     Each is a file or a folder in any supported format, or - for standard input.
     """
     resampling = take_options(given, RESAMPLING)
+    needs_matches = interval or resampling or set(slice_by) - {"size"} or tables or report or plots
+    if scheduler is not None and needs_matches:
+        raise InputError(
+            "A cluster returns only the figures, so --scheduler cannot give intervals, "
+            "slices by image, tables, a report or plots."
+        )
     answers: dict[str, Any] = {}
     with showing_progress():
-        result = evaluate(truth, predictions, **options_from(given))
+        result = _score(truth, predictions, scheduler, options_from(given))
         if slice_by:
             from boxscore.analysis.slicing import slices
 
@@ -94,6 +108,14 @@ def command(
         write_reports(result, report, plots, answers.get("intervals"))
     _print(result, answers, as_json)
     return GATE_FAILED if fail_under and not answers["gates"].passed else 0
+
+
+def _score(truth: str, predictions: str, scheduler: str | None, options: Options) -> Result:
+    if scheduler is None:
+        return evaluate(truth, predictions, **options)
+    from boxscore import distributed
+
+    return distributed.evaluate(truth, predictions, scheduler=scheduler, **options)
 
 
 def _print(result: Result, answers: dict[str, Any], as_json: bool) -> None:
