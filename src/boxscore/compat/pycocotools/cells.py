@@ -15,7 +15,7 @@ import numpy as np
 
 from boxscore.compat.pycocotools import mask
 from boxscore.compat.pycocotools.entries import Entry, write_entries
-from boxscore.compat.pycocotools.matching import Matches
+from boxscore.compat.pycocotools.matching import Matching
 from boxscore.compat.pycocotools.params import size_ranges
 from boxscore.compat.pycocotools.sides import Ids, Side
 from boxscore.geometry import Cells, Geometry, OverlapRules, Pairs
@@ -69,10 +69,10 @@ class Batch:
         protocol = resolve_protocol({"iou": thresholds, "max_detections": [min(cap, NO_CAP)]})
         protocol = replace(protocol, difficult=Treatment.IGNORED, size_ranges=size_ranges(ranges))
         keys, contents = list(cells), list(cells.values())
-        matches = Matches(*_sides(contents), protocol, partial(_GivenSimilarity, contents))
+        matching = Matching(*_sides(contents), protocol, partial(_GivenSimilarity, contents))
         self.entries = {
             (keys[cell], *ranges[size]): entry
-            for _, size, cell, entry in write_entries(matches, keys, [None], ranges, cap)
+            for _, size, cell, entry in write_entries(matching, keys, [None], ranges, cap)
         }
 
     def take(

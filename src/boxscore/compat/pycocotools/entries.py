@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from boxscore.compat.coco_arrays import UNDEFINED, CocoArrays
-from boxscore.compat.pycocotools.matching import Matches
+from boxscore.compat.pycocotools.matching import Matching
 from boxscore.compat.pycocotools.params import Params, categories_of, protocol_of, recall_grid
 from boxscore.engine import Lanes, MatchTable
 from boxscore.engine.table import IGNORED
@@ -29,21 +29,21 @@ ID_ZERO = np.finfo(np.float64).tiny
 
 
 def write_entries(
-    matches: Matches, images: Sequence[Any], categories: Sequence[Any], ranges: Any, cap: Any
+    matching: Matching, images: Sequence[Any], categories: Sequence[Any], ranges: Any, cap: Any
 ) -> Iterator[tuple[int, int, int, Entry]]:
     """Every entry that is not None, after the positions of its category, size range and image.
 
     The arguments are the caller's own values for the table's images, classes, ranges and cap.
     """
-    table, pairs = matches.table, matches.pairs()
+    table, pairs = matching.match_with_pairs()
     kept = np.flatnonzero(table.rank < table.protocol.caps[-1])
     detection_cell = table.label[kept].astype(np.int64) * table.images + table.image[kept]
     object_cell = table.object_label.astype(np.int64) * table.images + table.object_image
     detections = kept[np.lexsort((table.rank[kept], detection_cell))]
     cells = _spans(detection_cell, object_cell, table.images)
 
-    detection_ids = matches.detections.ids()[detections]
-    object_ids = matches.objects.ids()
+    detection_ids = matching.detections.ids()[detections]
+    object_ids = matching.objects.ids()
     pair_column = _places(detections, len(table.rank))[pairs.detection]
     detection_marks, object_marks = _marks(detection_ids)[pair_column], _marks(object_ids)
     ids, scores = detection_ids.tolist(), table.score[detections].tolist()

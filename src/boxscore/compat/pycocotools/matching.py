@@ -1,4 +1,4 @@
-"""Runs the engine on two sides, and keeps who matched whom."""
+"""Runs the engine on two sides."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from boxscore.compat.pycocotools.sides import Side
-from boxscore.engine import match
-from boxscore.engine.matching import GeometryFactory
+from boxscore.engine import Lanes, MatchTable, match
+from boxscore.engine.matching import GeometryFactory, PairObserver
 from boxscore.geometry import Cells, Geometry, Pairs, geometry_named
 from boxscore.protocols import Protocol
 from boxscore.support.arrays import Floats, Indices, Words
@@ -17,44 +17,43 @@ from boxscore.tables import Predictions, Truth
 
 
 class MatchedPairs(NamedTuple):
-    """Rows that met, best score first within a cell, and the [word, pair] lanes in which."""
+    """Candidate rows, best score first within a cell, and the [word, pair] lanes that they won."""
 
     detection: Indices
     object: Indices
     lanes: Words
 
 
-class Matches:
-    """The outcome of matching two sides that share their images and classes."""
+class Matching(NamedTuple):
+    """Two sides that share their images and classes, and the rules that they meet under."""
 
-    def __init__(
-        self,
-        objects: Side[Truth],
-        detections: Side[Predictions],
-        protocol: Protocol,
-        geometry: GeometryFactory | None = None,
-    ) -> None:
-        self.objects, self.detections = objects, detections
-        self._batches: list[MatchedPairs] = []
-        measure = geometry or geometry_named(protocol.geometry)
-        self.table = match(
-            objects.table,
-            detections.table,
-            protocol,
-            geometry=lambda *tables: _AsAnnotated(measure(*tables), detections.area),
-            observe=self._keep,
+    objects: Side[Truth]
+    detections: Side[Predictions]
+    protocol: Protocol
+    geometry: GeometryFactory | None = None
+
+    def match(self, observe: PairObserver | None = None) -> MatchTable:
+        """Run the engine."""
+        measure = self.geometry or geometry_named(self.protocol.geometry)
+        return match(
+            self.objects.table,
+            self.detections.table,
+            self.protocol,
+            geometry=lambda *tables: _AsAnnotated(measure(*tables), self.detections.area),
+            observe=observe,
         )
 
-    def pairs(self) -> MatchedPairs:
-        """Every pair that matched in some lane."""
+    def match_with_pairs(self) -> tuple[MatchTable, MatchedPairs]:
+        """The same, and who matched whom, which a match table does not record."""
         none = np.empty(0, np.int32)
-        batches = [(none, none, np.empty((self.table.lanes.words, 0), np.uint64)), *self._batches]
-        return MatchedPairs(*(np.concatenate(parts, -1) for parts in zip(*batches, strict=True)))
+        batches = [(none, none, np.empty((Lanes.of(self.protocol).words, 0), np.uint64))]
 
-    def _keep(self, pairs: Pairs, lanes: Words) -> None:
-        self._batches.append(
-            MatchedPairs(pairs.detection.copy(), pairs.object.copy(), lanes.copy())
-        )
+        def keep(pairs: Pairs, lanes: Words) -> None:
+            batches.append((pairs.detection.copy(), pairs.object.copy(), lanes.copy()))
+
+        table = self.match(keep)
+        columns = (np.concatenate(parts, -1) for parts in zip(*batches, strict=True))
+        return table, MatchedPairs(*columns)
 
 
 class _AsAnnotated(Geometry):

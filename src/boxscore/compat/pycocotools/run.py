@@ -14,17 +14,17 @@ from boxscore.analysis.diagnosis import misreading
 from boxscore.compat.coco_arrays import CocoArrays, iou_matrices
 from boxscore.compat.pycocotools.coco import indexed_annotations, unopened_of
 from boxscore.compat.pycocotools.entries import Entry, write_entries
-from boxscore.compat.pycocotools.matching import Matches
+from boxscore.compat.pycocotools.matching import Matching
 from boxscore.compat.pycocotools.overrides import replaced
 from boxscore.compat.pycocotools.params import Params, categories_of, distinct_ids, protocol_of
 from boxscore.compat.pycocotools.sides import Side, T, side_of_records
-from boxscore.formats.coco.document import Document
-from boxscore.formats.coco.sections import images_of
+from boxscore.engine import MatchTable
+from boxscore.formats.coco.sections import _sizes as sizes_of
 from boxscore.results import Result
 from boxscore.results.scoring import score_table
 from boxscore.support.arrays import Array, Flags
 from boxscore.support.errors import InputError, show_some
-from boxscore.tables import Classes, Images, Origin, Predictions, Truth
+from boxscore.tables import Classes, Images, Predictions, Truth
 from boxscore.tables.ids import id_array, positions, sorting_order
 
 NAMES = {Truth: "cocoGt", Predictions: "cocoDt"}
@@ -40,7 +40,8 @@ class Run:
         self.classes = Classes(distinct_ids(params.catIds, "catIds"))
         self.objects = self._read(truth, Truth)
         self.detections = self._read(results, Predictions)
-        self.matches = self._match(self.classes)
+        self.matching = self._matching(self.classes)
+        self.table = self.matching.match()
 
     def answers(self, *settings: Params) -> bool:
         """Whether the engine's axes are exactly those of all these, so that `accumulate` serves."""
@@ -61,15 +62,14 @@ class Run:
         images, sizes = len(params.imgIds), len(params.areaRng)
         entries: list[Entry | None] = [None] * (len(categories) * sizes * images)
         values = params.imgIds, categories, params.areaRng, params.maxDets[-1]
-        for category, size, image, entry in write_entries(self.matches, *values):
+        for category, size, image, entry in write_entries(self.matching, *values):
             entries[(category * sizes + size) * images + image] = entry
         return entries
 
     def ious(self) -> dict[tuple[Any, Any], Any]:
         """`ious`: a matrix for each image and category, or [] where either side has nothing."""
-        found = iou_matrices(
-            self.matches.objects.table, self.matches.detections.table, self.protocol
-        )
+        objects, detections = self.matching.objects, self.matching.detections
+        found = iou_matrices(objects.table, detections.table, self.protocol)
         categories = categories_of(self.params)
         return {
             (image, category): found.get((i, k), [])
@@ -79,16 +79,10 @@ class Run:
 
     def accumulate(self) -> CocoArrays:
         """The curves. Input that looks misread gets a warning, since callers expect a number."""
-        result = _score(self.matches)
-        curves = CocoArrays(self.matches.table, result.totals)
-        if len(strays := self._undeclared(self.detections)) and self.params.useCats:
-            ids = id_array([*self.classes.ids.tolist(), *strays.tolist()])
-            ids = ids[sorting_order(ids)]
-            result = _score(self._match(Classes(ids)), positions(ids, strays) >= 0)
-        for message in *self._doubts(), misreading(result):
-            if message:
-                warnings.warn(str(message), stacklevel=3)
-        return curves
+        result = _score(self.matching, self.table)
+        for message in self._doubts(result):
+            warnings.warn(message, stacklevel=3)
+        return CocoArrays(self.table, result.totals)
 
     def _read(self, coco: Any, kind: type[T]) -> Side[T]:
         geometry = self.protocol.geometry
@@ -101,7 +95,7 @@ class Run:
             records = [record | {"segmentation": coco.annToRLE(record)} for record in records]
         return side_of_records(kind, records, geometry, NAMES[kind])
 
-    def _match(self, classes: Classes) -> Matches:
+    def _matching(self, classes: Classes) -> Matching:
         objects = self.objects.on(self.images, classes)
         detections = self.detections.on(self.images, classes)
         if self.protocol.geometry == "mask":
@@ -109,7 +103,7 @@ class Run:
             objects, detections = objects.on(images, classes), detections.on(images, classes)
         if not self.params.useCats:
             objects, detections = objects.as_one_class(), detections.as_one_class()
-        return Matches(objects, detections, self.protocol)
+        return Matching(objects, detections, self.protocol)
 
     def _undeclared(self, side: Side[Any]) -> Array:
         """The side's category ids that are neither evaluated nor in the dataset."""
@@ -117,7 +111,7 @@ class Run:
         strays = ids[positions(ids, self.classes.ids) < 0].tolist()
         return id_array(own for own in strays if own not in self.truth.cats)
 
-    def _doubts(self) -> Iterator[str]:
+    def _doubts(self, result: Result) -> Iterator[str]:
         for side in self.objects, self.detections:
             if len(strays := self._undeclared(side)):
                 yield (
@@ -134,19 +128,26 @@ class Run:
                 'each, and it is scored in place of a missing "segmentation". To go by the masks '
                 'alone, remove "bbox" from the results.'
             )
+        if len(strays := self._undeclared(self.detections)) and self.params.useCats:
+            # The detections that were left out are the best evidence of shifted ids.
+            ids = id_array([*self.classes.ids.tolist(), *strays.tolist()])
+            ids = ids[sorting_order(ids)]
+            wider = self._matching(Classes(ids))
+            result = _score(wider, wider.match(), positions(ids, strays) >= 0)
+        if error := misreading(result):
+            yield f"{error} Such options are boxscore.evaluate's. For COCOeval, convert the input."
 
 
-def _score(matches: Matches, unknown_classes: Flags | None = None) -> Result:
-    truth = matches.objects.table
-    dataset = Dataset(truth, matches.detections.table, unknown_classes=unknown_classes)
-    return score_table(matches.table, truth.images, truth.classes, {}, dataset=dataset)
+def _score(matching: Matching, table: MatchTable, unknown_classes: Flags | None = None) -> Result:
+    truth = matching.objects.table
+    dataset = Dataset(truth, matching.detections.table, unknown_classes=unknown_classes)
+    return score_table(table, truth.images, truth.classes, {}, dataset=dataset)
 
 
 def _images(coco: Any, ids: Array) -> Images:
     """These images, with the sizes that the dataset now gives them."""
     known = coco.imgs
-    entries = [{**known.get(own, {}), "id": own, "file_name": None} for own in ids.tolist()]
-    return images_of(Document(Origin("cocoGt"), None, {"images": entries})) or Images(ids)
+    return Images(ids, sizes=sizes_of([known.get(own, {}) for own in ids.tolist()]))
 
 
 def _sized_for_polygons(images: Images, *sides: Side[Any]) -> Images:
