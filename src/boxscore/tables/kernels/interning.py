@@ -3,10 +3,11 @@
 import cython
 import numpy as np
 from cython import Py_ssize_t, cfunc, declare, exceptval, nogil, uchar
-from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Text, multiply_high
+from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Text, prefetch, multiply_high
 from cython.cimports.libc.stdint import int32_t, int64_t, uint64_t
 from cython.cimports.libc.string import memcmp, memcpy
 
+LOOK_AHEAD = declare(Py_ssize_t, 16)
 WORD = declare(Py_ssize_t, 8)
 FIRST_CAPACITY = declare(Py_ssize_t, 256)
 GOLDEN_RATIO = declare(uint64_t, 0x9E3779B97F4A7C15)
@@ -66,6 +67,8 @@ class Interner:
                 while row < codes.shape[0]:
                     start = row * width if width else spans[row, 0]
                     length = width if width else spans[row, 1]
+                    if row + LOOK_AHEAD < spans.shape[0]:  # Another thread scanned this text.
+                        prefetch(cython.address(text[spans[row + LOOK_AHEAD, 0]]))
                     codes[row] = self._code(cython.address(text[start]), length)
                     if codes[row] == NONE:
                         break

@@ -90,9 +90,19 @@ def _read_nested(at: Text, out: pointer[Output], as_polygons: cython.bint) -> Te
     return at + 1
 
 
+@cfunc
+@exceptval(check=False)
+def _total_length(spans: Spans) -> Py_ssize_t:
+    total: Py_ssize_t = 0
+    row: Py_ssize_t
+    for row in range(spans.shape[0]):
+        total += spans[row, 1]
+    return total
+
+
 def read_lists(text: Bytes, spans: Spans) -> tuple:
     """`(numbers, lengths)` of lists, or of lists of lists, flattened. Null has the length 0."""
-    number_array = np.empty(np.sum(spans[:, 1]) // 2 + 1)
+    number_array = np.empty(_total_length(spans) // 2 + 1)
     length_array = np.zeros(spans.shape[0], np.int32)
     numbers: double[::1] = number_array
     lengths: int32_t[::1] = length_array
@@ -201,7 +211,7 @@ def _read_rle(at: Text, end: Text, out: pointer[Output], size: pointer[int32_t])
 
 def read_masks(text: Bytes, spans: Spans) -> tuple:
     """The text, points, spans and sizes of a `Masks`, and the rows left empty as unusual."""
-    room = np.sum(spans[:, 1]) + 2
+    room = _total_length(spans) + 2
     string_array = np.empty(STRING_GROWTH * room, np.uint8)
     number_array = np.empty(2 * room // len("[],") + 2)  # Empty polygons are the densest case.
     span_array = np.zeros((spans.shape[0], 2), np.int64)

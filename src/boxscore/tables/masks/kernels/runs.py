@@ -9,6 +9,7 @@ import cython
 import numpy as np
 from cython import Py_ssize_t, address, cast, cfunc, declare, double, exceptval, nogil, pointer
 from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Matrix, Text
+from cython.cimports.boxscore.tables.masks.kernels.runs import DIGIT, MORE, SIGN, ZERO
 from cython.cimports.libc.math import INFINITY, NAN, fabs, isnan
 from cython.cimports.libc.stdint import int32_t, int64_t
 from cython.cimports.libc.string import memset
@@ -22,10 +23,6 @@ BROKEN = -1.0  # In place of an area.
 
 COORDINATE_LIMIT = declare(double, MAX_COORDINATE)
 BROKEN_AREA = declare(double, BROKEN)
-ZERO = declare(cython.uint, 48)
-MORE = declare(cython.uint, 0x20)
-SIGN = declare(cython.uint, 0x10)
-DIGIT = declare(cython.uint, 0x1F)
 VALUE_BITS = declare(cython.int, 40)  # Enough for a run of MAX_SIDE squared, and a sign.
 INVALID = declare(int64_t, -(1 << 62))  # It makes any run negative.
 
