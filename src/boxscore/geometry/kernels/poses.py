@@ -23,14 +23,14 @@ BLOCK = declare(Py_ssize_t, 128)
 def _sum(terms: cython.p_double, count: Py_ssize_t) -> double:
     """Adds in the order of `np.sum`, and overwrites the terms."""
     if count > BLOCK:
-        half: Py_ssize_t = count // 2 // LANES * LANES
+        half: Py_ssize_t = (count // 2) & -LANES
         return _sum(terms, half) + _sum(terms + half, count - half)
-    whole: Py_ssize_t = count // LANES * LANES
+    whole: Py_ssize_t = count & -LANES
     total: double = 0
     i: Py_ssize_t
     if whole:
         for i in range(LANES, whole):
-            terms[i % LANES] += terms[i]
+            terms[i & (LANES - 1)] += terms[i]
         total = (terms[0] + terms[1]) + (terms[2] + terms[3])
         total += (terms[4] + terms[5]) + (terms[6] + terms[7])
     for i in range(whole, count):

@@ -5,14 +5,11 @@ column have any effect, so those alone are computed here, with COCO's arithmetic
 """
 
 import cython
-from cython import Py_ssize_t, bint, cast, cfunc, declare, double, exceptval, nogil, pointer
+from cython import Py_ssize_t, bint, cast, cfunc, double, exceptval, nogil, pointer
+from cython.cimports.boxscore.tables.masks.kernels.tracing import FINE, MIDDLE
 from cython.cimports.libc.stdint import int64_t
 
 Point = cython.struct(x=int64_t, y=int64_t)
-
-# Column c's middle lies between the fine coordinate FINE * c + MIDDLE and the next.
-FINE = declare(int64_t, 5)
-MIDDLE = declare(int64_t, 2)
 
 
 @cfunc
