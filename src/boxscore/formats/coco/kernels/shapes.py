@@ -47,9 +47,12 @@ def _next_item(at: Text) -> Text:
     """From the end of an item to the next one, or to the closing bracket."""
     if at[0] <= ord(" "):
         at = skip_space(at)
-    at += at[0] == ord(",")
-    at += at[0] == ord(" ")
-    return skip_space(at) if at[0] <= ord(" ") else at
+    if at[0] != ord(","):
+        return at
+    # Branches, unlike arithmetic on the position, let the next number start without waiting.
+    if at[1] > ord(" "):
+        return at + 1
+    return at + 2 if at[1] == ord(" ") and at[2] > ord(" ") else skip_space(at + 1)
 
 
 @cfunc
