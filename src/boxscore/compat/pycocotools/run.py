@@ -19,7 +19,7 @@ from boxscore.compat.pycocotools.overrides import replaced
 from boxscore.compat.pycocotools.params import Params, categories_of, distinct_ids, protocol_of
 from boxscore.compat.pycocotools.sides import Side, T, side_of_records
 from boxscore.engine import MatchTable
-from boxscore.formats.coco.sections import _sizes as sizes_of
+from boxscore.formats.coco.sections import sizes_of
 from boxscore.results import Result
 from boxscore.results.scoring import score_table
 from boxscore.support.arrays import Array, Flags

@@ -18,7 +18,7 @@ def images_of(document: Document) -> Images | None:
     entries, ids, origin = _entries(document, "images", "image")
     if not entries:
         return None
-    names, sizes = _names(entries, ids, "file_name"), _sizes(entries)
+    names, sizes = _names(entries, ids, "file_name"), sizes_of(entries)
     # `convert` writes this key where its source leaves out the images without objects.
     complete = document.sections.get("lists_all_images") is not False
     return Images.of(ids, names, sizes=sizes, complete=complete, origin=origin)
@@ -50,7 +50,7 @@ def _names(entries: list[Any], ids: list[Any], key: str) -> list[Any] | None:
     return names if all(names) else [name or own for name, own in zip(names, ids, strict=True)]
 
 
-def _sizes(entries: list[Any]) -> Floats | None:
+def sizes_of(entries: list[Any]) -> Floats | None:
     """Sizes are optional here. What needs one refuses its absence."""
     try:
         sides = [[entry.get(side) for entry in entries] for side in ("width", "height")]
