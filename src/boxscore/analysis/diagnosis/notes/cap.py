@@ -34,7 +34,8 @@ def detection_cap(result: Result) -> Iterator[Finding]:
     effect = f" Recall cannot pass {ceiling:.3f}." if ceiling < 1 - NOTICEABLE else ""
     if result.dataset is not None:
         without = _without_cap(result, result.dataset, capped)
-        effect = without and f"{effect} Without it, mAP is {without}."
+        matters = without and (effect or without != f"{result.metrics['mAP']:.3f}")
+        effect = f"{effect} Without it, mAP is {without}." if matters else ""
     if effect:
         scope = "image" if result.rules.cap_scope == "image" else "image and class"
         yield Finding(

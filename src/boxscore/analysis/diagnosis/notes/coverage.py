@@ -60,7 +60,7 @@ def images_without_predictions(result: Result) -> Iterator[Finding]:
     """Many images have objects but no detections, as when only part of a split was run."""
     table = result.matches
     predicted = occurring(table.image, table.images)
-    occupied = occurring(table.object_image, table.images)
+    occupied = occurring(table.object_image[table.object_counted[0]], table.images)
     skipped = occupied & ~predicted
     share = skipped.sum() / occupied.sum()
     if share >= 0.5 or (share >= MANY_UNPREDICTED and skipped.sum() >= FEWEST_IMAGES):

@@ -8,12 +8,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from boxscore.alignment.frames import Frame
-from boxscore.alignment.units import image_sizes, out_of_frame, to_pixels
+from boxscore.alignment.units import image_sizes
 from boxscore.analysis.diagnosis.probes import (
     LOCATED,
     Probes,
@@ -22,16 +21,14 @@ from boxscore.analysis.diagnosis.probes import (
     share_outside,
 )
 from boxscore.analysis.diagnosis.repairs.frames import likely_frames, nearby_frames, oddity
+from boxscore.analysis.diagnosis.repairs.reading import Reading, cause_of
 from boxscore.analysis.diagnosis.repairs.repair import Repair
 from boxscore.formats.guessing import are_fractions
 from boxscore.support.arrays import Array
 from boxscore.support.errors import InputError
 from boxscore.support.kernels.codes import occurring
-from boxscore.support.options import Options
 from boxscore.tables import Instances, Predictions, Truth
 from boxscore.tables.layouts import LAYOUTS
-
-T = TypeVar("T", bound=Instances)
 
 ROWS_DRAWN = 8192
 FEWEST_PROBES, MOST_PROBES = 16, 192
@@ -49,43 +46,6 @@ BIAS_BITS = 8
 SUGGESTIVE_BITS, CERTAIN_BITS = 16, 24
 # A further change must earn its place, and the truth is less often wrong than the predictions.
 DISCOUNTS = {"pred_boxes": 0.97, "pred_resize": 0.95, "truth_boxes": 0.94}
-WORDING = {
-    "xyxy": "two corners",
-    "xywh": "a corner and a size",
-    "cxcywh": "a centre and a size",
-    "stretch": "the image stretched to {width:g}x{height:g}",
-    "letterbox": "the image letterboxed to {width:g}x{height:g}",
-    "fit": "the image resized to fit {width:g}x{height:g}",
-    "shorter": "the image resized to a shorter side of {width:g}",
-    "scale": "the image scaled by {factor:.4g}",
-}
-
-
-class Reading(NamedTuple):
-    """One way to read the boxes of both sides."""
-
-    truth_boxes: str
-    pred_boxes: str
-    pred_resize: Frame | None
-
-    @staticmethod
-    def of(truth: Truth, predictions: Predictions, options: Options) -> Reading:
-        """The reading that the tables and options have now."""
-        resize = options.get("pred_resize", "none")
-        frame = None if resize == "none" else Frame.named(resize)
-        layouts = options.get("truth_boxes", truth.layout), options.get("pred_boxes")
-        return Reading(layouts[0], layouts[1] or predictions.layout, frame)
-
-    def targets(self, truth: Truth) -> Targets:
-        """The objects, in pixels if image sizes are known."""
-        return Targets.of(_in_pixels_if_sized(truth.replace(layout=self.truth_boxes)))
-
-    def probes(self, predictions: Predictions, truth: Truth) -> Probes:
-        """The detections, likewise."""
-        predictions = predictions.replace(layout=self.pred_boxes)
-        if self.pred_resize:
-            predictions = out_of_frame(predictions, self.pred_resize, truth)
-        return Probes.of(_in_pixels_if_sized(predictions))
 
 
 def box_repair(
@@ -110,7 +70,9 @@ def box_repair(
     if best.pred_resize and best.pred_resize.kind != "letterbox":
         certain &= bias < 0.92 * bits  # Unlike padding, a scale is not itself a constant error.
     changes = trials.changes(best)
-    return Repair(", and ".join(_cause(option, best, now) for option in changes), changes, certain)
+    return Repair(
+        ", and ".join(cause_of(option, best, now) for option in changes), changes, certain
+    )
 
 
 class _Trials:
@@ -139,7 +101,10 @@ class _Trials:
     def best(self) -> Reading:
         best = max(self._readings(), key=self._merit)
         for _ in range(FRAME_STEPS):
-            if best.pred_resize in (None, self.now.pred_resize):
+            if (
+                best.pred_resize in (None, self.now.pred_resize)
+                or LAYOUTS[best.pred_boxes].normalised
+            ):
                 break
             nearby = (best._replace(pred_resize=frame) for frame in nearby_frames(best.pred_resize))
             if best == (best := max(best, *nearby, key=self._merit)):
@@ -219,7 +184,9 @@ class _Trials:
         new, old = ([LAYOUTS[layout].form for layout in each[:2]] for each in (reading, self.now))
         if new[0] != new[1] or new[0] in old:
             return True
-        return self.credit[reading.truth_boxes] > self.credit[self.now.truth_boxes] + 0.3
+        as_read = LAYOUTS[self.now.truth_boxes][:2]
+        (kept,) = (name for name in self.truth_layouts if LAYOUTS[name][:2] == as_read)
+        return self.credit[reading.truth_boxes] > self.credit[kept] + 0.3
 
     def _merit(self, reading: Reading) -> float:
         credit = self.credit[reading.truth_boxes]
@@ -257,22 +224,3 @@ def _layouts(table: Instances, now: str, any_form: bool) -> list[str]:
 
 def _could_be_corners(table: Instances) -> bool:
     return len(table) >= 10 and bool((table.boxes[:, 2:] >= table.boxes[:, :2]).all())
-
-
-def _in_pixels_if_sized(table: T) -> T:
-    return table if table.images.sizes is None else to_pixels(table)
-
-
-def _cause(option: str, reading: Reading, now: Reading) -> str:
-    if option == "pred_resize":
-        if (frame := reading.pred_resize) is None:
-            return "the predicted boxes are in the image's own frame"
-        place = WORDING[frame.kind].format(**frame._asdict(), factor=frame.width / frame.height)
-        return f"the predicted boxes are on {place}"
-    name, old = getattr(reading, option), getattr(now, option)
-    form, y_first, normalised = LAYOUTS[name]
-    meaning = WORDING[form] + ", y first" * y_first
-    if normalised or LAYOUTS[old].normalised:
-        meaning += ", as fractions of the image" if normalised else ", in pixels"
-    side = "true" if option == "truth_boxes" else "predicted"
-    return f"the {side} boxes are {name} ({meaning}), not {old}"

@@ -16,7 +16,7 @@ import numpy as np
 from boxscore.alignment.class_map import map_classes, spell_pairs
 from boxscore.alignment.classes import as_numbers
 from boxscore.analysis.diagnosis.probes import LOCATED, first_of_each
-from boxscore.analysis.diagnosis.repairs.boxes import Reading
+from boxscore.analysis.diagnosis.repairs.reading import Reading
 from boxscore.analysis.diagnosis.repairs.repair import Repair
 from boxscore.support.arrays import Array, Flags, Floats, Indices
 from boxscore.support.errors import InputError, show

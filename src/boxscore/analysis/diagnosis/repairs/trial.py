@@ -15,8 +15,9 @@ from boxscore.alignment import align
 from boxscore.alignment.dataset import on_same_images
 from boxscore.alignment.images import find_images
 from boxscore.alignment.units import ADD_SIZES
-from boxscore.analysis.diagnosis.repairs.boxes import Reading, box_repair
+from boxscore.analysis.diagnosis.repairs.boxes import box_repair
 from boxscore.analysis.diagnosis.repairs.classes import class_repair
+from boxscore.analysis.diagnosis.repairs.reading import Reading
 from boxscore.analysis.diagnosis.repairs.repair import Repair
 from boxscore.analysis.diagnosis.sampling import rows_on, some_images
 from boxscore.formats import other_readings
@@ -191,16 +192,15 @@ def _classes_gain(before: Result, after: Result, classes: Classes | None) -> boo
     if classes is None:
         return False
     old, new = (r.class_ap()[positions(classes.ids, r.class_catalog.ids)] for r in (before, after))
-    defined = ~np.isnan(new)
-    return bool(defined.any()) and _is_better(
-        old[defined].mean(), new[defined].mean(), STARKLY_BETTER
-    )
+    count = max(np.count_nonzero(~np.isnan(new)), 1)
+    return _is_better(np.nansum(old) / count, np.nansum(new) / count, STARKLY_BETTER)
 
 
 def _unscaled(truth: Truth, predictions: Predictions) -> Verdict | None:
-    """Fractions against pixels, where no image size is known to try that with."""
-    if truth.images.sizes is not None or truth.normalised or predictions.normalised:
+    """Fractions against pixels. If image sizes are known, scaling was tried and did not help."""
+    if truth.normalised or predictions.normalised:
         return None
+    unsized = truth.images.sizes is None
     for option, small, large in (
         ("pred_boxes", predictions, truth),
         ("truth_boxes", truth, predictions),
@@ -211,9 +211,9 @@ def _unscaled(truth: Truth, predictions: Predictions) -> Verdict | None:
             return Verdict(
                 f"The boxes of {small.origin.name} are fractions of the image, while those of "
                 f"{large.origin.name} are in pixels, so none can match. Add {shlex.join(fix)} "
-                f"{_in_python({option: fix[1]})}. {ADD_SIZES}",
+                f"{_in_python({option: fix[1]})}." + f" {ADD_SIZES}" * unsized,
                 fix,
-                certain=True,
+                certain=unsized,
             )
     return None
 

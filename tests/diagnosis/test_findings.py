@@ -1,0 +1,140 @@
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from boxscore import PROTOCOLS, Images, evaluate
+from boxscore.analysis.diagnosis.notes import cap
+from tests.helpers.cases import base_case
+from tests.helpers.detectors import make_scene, written_as
+
+SCENE = make_scene(5, images=50, classes=3)
+PACKED = make_scene(6, images=20, classes=1, per_image=150, side=0.03)
+
+
+def noted(result):
+    return {finding.code: finding.message for finding in result.findings}
+
+
+def mean_ap(truth, predictions, **options):
+    return f"{evaluate(truth, predictions, **options).metrics['mAP']:.3f}"
+
+
+@pytest.mark.parametrize("protocol", ["coco", "voc07", "ultralytics"])
+def test_clean_input_has_none(protocol):
+    assert evaluate(*base_case(), protocol=protocol).findings == ()
+    for seed in range(10):
+        scene = make_scene(seed, images=(20, 200)[seed % 2])
+        assert evaluate(scene.truth(), scene.predictions(), protocol=protocol).findings == ()
+
+
+@pytest.mark.parametrize("options", [{}, {"protocol": "ultralytics", "max_detections": 80}])
+def test_the_cap_with_the_map_without_it(options):
+    tables = PACKED.truth(), PACKED.predictions()
+    without = mean_ap(*tables, **options | {"max_detections": None})
+    assert f"Without it, mAP is {without}." in noted(evaluate(*tables, **options))["detection-cap"]
+
+
+def test_the_map_without_the_cap_is_estimated_on_a_large_input(monkeypatch):
+    monkeypatch.setattr(cap, "EXACT_ROWS", 1000)
+    monkeypatch.setattr(cap, "SAMPLE_ROWS", 1000)
+    tables = PACKED.truth(), PACKED.predictions()
+    estimate = float(noted(evaluate(*tables))["detection-cap"].split("about ")[1][:4])
+    assert estimate == pytest.approx(float(mean_ap(*tables, max_detections=None)), abs=0.02)
+
+
+def test_a_cap_that_cuts_only_false_alarms_is_no_finding():
+    scene = make_scene(7, images=10, classes=1, side=0.02, clutter=200)
+    found = scene.predictions(scores=np.linspace(1, 0, len(scene.scores)))
+    assert evaluate(scene.truth(), found).findings == ()
+
+
+def test_images_without_predictions():
+    tables = SCENE.truth(), SCENE.predictions().take(SCENE.image < 30)
+    message = noted(evaluate(*tables))["images-without-predictions"]
+    assert f"on {len(set(SCENE.object_image) - set(range(30)))} of the" in message
+    assert f"other images, mAP is {mean_ap(*tables, image_set=range(30))}." in message
+
+
+def test_images_without_labels():
+    listed = SCENE.object_image < 20
+    truth = SCENE.truth().take(listed).replace(images=Images.of(np.arange(20), complete=False))
+    assert "30 of the 50" in noted(evaluate(truth, SCENE.predictions()))["images-without-labels"]
+
+
+def test_duplicates_with_the_map_without_them():
+    repeated = np.flatnonzero(SCENE.image < 3)
+    found = SCENE.predictions().take(np.append(np.arange(len(SCENE.image)), repeated))
+    (finding,) = evaluate(SCENE.truth(), found).findings
+    without = mean_ap(SCENE.truth(), SCENE.predictions())
+    assert finding.code == "duplicate-detections"
+    assert f"{len(repeated)} detections. Without them, mAP is {without}." in finding.message
+
+
+def test_ties_with_the_worst_and_best_orders():
+    scene = make_scene(8, classes=2, noise=0, accuracy=1, side=0.03)
+    rounded = scene.scores.round(1)
+    is_hit = np.isin(scene.boxes[:, 0], scene.objects[:, 0])
+    worst, best = (
+        mean_ap(scene.truth(), scene.predictions(scores=rounded + nudge * is_hit))
+        for nudge in (-0.01, 0.01)
+    )
+    message = noted(evaluate(scene.truth(), scene.predictions(scores=rounded)))["score-ties"]
+    assert f"from {worst} with false alarms first to {best} with" in message
+
+
+def test_ties_that_cannot_matter_are_no_finding():
+    assert not evaluate(SCENE.truth(), SCENE.predictions(scores=SCENE.scores.round(5))).findings
+    truth, found = base_case()
+    assert not evaluate(truth, [{**record, "score": 1} for record in found]).findings
+
+
+@pytest.mark.parametrize(("factor", "expected"), [(0.5, False), (0.001, True), (16, True)])
+def test_stored_areas(factor, expected):
+    tables = SCENE.truth(area=factor * SCENE.objects[:, 2:].prod(axis=1)), SCENE.predictions()
+    assert ("stored-areas" in noted(evaluate(*tables))) == expected
+    assert not evaluate(*tables, protocol="voc12").findings
+
+
+def test_classes_that_are_unknown_or_have_no_objects():
+    labels = SCENE.ids[SCENE.label]
+    labels[-7:] = 99
+    truth = SCENE.truth().take(SCENE.object_class > 0)
+    notes = noted(evaluate(truth, SCENE.predictions(labels=labels)))
+    assert "7 detections in 1 class that the truth lacks ('99')" in notes["unknown-classes"]
+    assert f"{(labels == 1).sum()} detections in 1 class" in notes["classes-without-objects"]
+
+
+def test_corners_on_both_sides_read_as_sizes():
+    truth = SCENE.truth(written_as("xyxy", SCENE.objects, None))
+    result = evaluate(truth, SCENE.predictions(written_as("xyxy", SCENE.boxes, None)))
+    assert "--truth-boxes xyxy --pred-boxes xyxy" in noted(result)["boxes-outside-images"]
+
+
+def test_fractions_on_both_sides_read_as_pixels():
+    result = evaluate(SCENE.truth(SCENE.objects / 1280), SCENE.predictions(SCENE.boxes / 1280))
+    assert list(noted(result)) == ["looks-normalised"]
+
+
+def test_truth_without_objects():
+    result = evaluate(SCENE.truth().take(np.arange(0)), SCENE.predictions())
+    assert list(noted(result)) == ["no-objects"]
+
+
+def test_a_misreading_with_little_evidence_is_a_finding_that_survives_pickling():
+    truth, found = base_case()
+    del truth["annotations"][1]
+    result = evaluate(truth, [{**found[0], "bbox": [100, 100, 150, 150]}])
+    copy = pickle.loads(pickle.dumps(result))
+    assert "1.000 with --pred-boxes xyxy" in noted(copy)["possible-misreading"]
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_results_without_boxes_or_matches_keep_the_findings_that_need_none(protocol):
+    found = PACKED.predictions(scores=PACKED.scores.round(1)).take(PACKED.image < 9)
+    result = evaluate(PACKED.truth(), found, protocol=protocol, geometry="box", max_detections=50)
+    streamed = replace(result, dataset=None)
+    assert {"images-without-predictions", "detection-cap"} <= noted(streamed).keys()
+    assert "Recall cannot pass 0." in noted(streamed)["detection-cap"]
+    assert replace(streamed, table=None).findings == ()
