@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from boxscore.analysis.explain import Explanation, explain_gap
 from boxscore.evaluation import evaluate
-from boxscore.formats import load_predictions, load_truth
+from boxscore.formats import load_tables
 from boxscore.protocols import Protocol, with_implied_geometry
 from boxscore.support.errors import InputError
 from boxscore.support.options import Options, settle_options
@@ -48,5 +48,5 @@ def explain(
     # Shapes come with their boxes, so reading for the side that has a geometry serves both.
     reading = start if "geometry" in start else end
     with using_threads(options.get("threads")):
-        tables = load_truth(truth, reading), load_predictions(predictions, reading)
+        tables = load_tables(truth, predictions, reading)
         return explain_gap(evaluate(*tables, **start), evaluate(*tables, **end))

@@ -71,6 +71,17 @@ def test_real_detections_equal_the_release(protocol, data, tmp_path):
     assert mean_ap(case, protocol) == pytest.approx(np.mean(list(aps.values())), abs=1e-6)
 
 
+def test_a_trainers_published_figure(data):
+    """The trainer scored before rounding what it saved, and its release is not recorded."""
+    folder = data / "yolo-ultralytics-teeth"
+    options = {"images": folder / "image_sizes.json", "class_map": "-1"}
+    explanation = boxscore.explain(
+        folder, folder / "predictions.json", from_protocol="ultralytics-8.3", **options
+    )
+    assert explanation.start.metrics["mAP"] == pytest.approx(0.6444, abs=3e-4)
+    assert explanation.end.metrics["mAP"] == pytest.approx(0.6348354875849376, abs=1e-6)
+
+
 def test_a_perfect_detector_gets_0_995():
     assert [mean_ap(base_case(), name) for name in RELEASES] == pytest.approx([0.995, 0.995])
 

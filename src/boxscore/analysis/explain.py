@@ -7,7 +7,6 @@ from typing import Any
 
 from boxscore.protocols.differences import path_between
 from boxscore.results import Finding, Result, score_dataset
-from boxscore.results.caveats import protocol_caveats
 from boxscore.results.records import Record
 from boxscore.results.settings import jsonable
 from boxscore.support.errors import InputError
@@ -42,7 +41,7 @@ class Explanation:
     Attributes:
         start, end: The results under the two protocols.
         steps: One for each rule that differs.
-        findings: Where either protocol does not fit the data as its name suggests.
+        findings: Those of the two results, each kind once.
     """
 
     start: Result
@@ -88,7 +87,9 @@ def explain_gap(start: Result, end: Result) -> Explanation:
         before, after = rule.describe(previous.rules), rule.describe(protocol)
         steps.append(Step(rule.name, before, after, mean_ap, mean_ap - previous.metrics["mAP"]))
         previous = result
-    verified = start.dataset.truth.verified is not None
-    findings = (note for side in (start, end) for note in protocol_caveats(side, verified=verified))
-    by_message = {finding.message: finding for finding in findings}
-    return Explanation(start, end, tuple(steps), tuple(by_message.values()))
+    findings = {
+        finding.code: Finding(finding.code, f"Under {side.protocol}: {finding.message}")
+        for side in (start, end)
+        for finding in side.findings
+    }
+    return Explanation(start, end, tuple(steps), tuple(findings.values()))

@@ -20,7 +20,7 @@ def protocol_caveats(result: Result, *, verified: bool) -> Iterator[Finding]:
     if rules.federated and not verified:
         yield Finding(
             "no-verified-labels",
-            f"{rules.name} scores a class only on images where it was verified, but the truth has "
+            "These rules score a class only on images where it was verified, but the truth has "
             "no verified labels. Every class was scored on every image, which can only lower mAP. "
             "For the benchmark's figure, use LVIS's own annotation file, or give Open Images' "
             "labels with --image-labels.",

@@ -59,7 +59,7 @@ class Tracer:
                 kept = self._thinned(_corners(recall))
                 lines.append(Line("measured", recall[kept], precision[kept], FAINT, width=1.2))
             recall, precision = model.recalls, model.interpolated[label]
-            kept = self._thinned(_corners(precision))
+            kept = _corners(precision)
             lines.append(
                 Line(letter or "interpolated", recall[kept], precision[kept], colour, dash)
             )
