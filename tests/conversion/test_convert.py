@@ -134,6 +134,8 @@ def test_nothing_is_replaced_unasked_and_the_source_never(tmp_path):
         convert(tmp_path, other, overwrite=True)
     with pytest.raises(InputError, match="add --overwrite"):
         convert(source, other)
+    with pytest.raises(InputError, match="class_map needs --truth"):
+        convert(source, other, class_map="+1")
     with pytest.raises(InputError, match="must end in"):
         convert(source, tmp_path / "out.csv")
     assert (source.read_text(), other.read_text()) == (original, "precious")

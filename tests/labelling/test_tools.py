@@ -76,12 +76,24 @@ def test_cvat_skeletons_follow_the_declared_order(cvat):
     )
     path = cvat(
         '<skeleton label="fish"><points label="eye" points="1,2" occluded="1"/>'
-        '<points label="fin" points="90,90" outside="1"/><points label="tail" points="5,8"/></skeleton>',
+        '<points label="fin" points="90,90" outside="1"/>'
+        '<points label="tail" points="5,8"/></skeleton>',
         labels=labels,
     )
     poses = read_truth(path, geometry="keypoints").shapes.points
     assert poses.tolist() == [[[5, 8, 2], [0, 0, 0], [1, 2, 1]]]
     assert rows_of(read_truth(path)) == [("a.jpg", "fish", [1, 2, 5, 8])]
+
+
+def test_cvat_single_points_go_by_their_labels(cvat):
+    point = '<points label="{}" points="{}" group_id="1"/>'
+    points = point.format("tail", "5,8") + point.format("ear", "1,2")
+    boxes = BOX.format(' group_id="1"', "") + BOX.format("", "")
+    poses = read_truth(cvat(points + boxes), geometry="keypoints").shapes
+    assert poses.points[0].tolist() == [[1, 2, 2], [5, 8, 2]]
+    assert poses.unlabelled.tolist() == [False, True]
+    with pytest.raises(InputError, match="belongs to no object"):
+        read_truth(cvat(points), geometry="keypoints")
 
 
 def test_cvat_tracks(cvat):

@@ -177,7 +177,7 @@ SQUARE = [10, 10, 30, 10, 30, 30, 10, 30]
 )
 def test_shapes(kind, geometry, columns):
     given = kind({"image": [1], "class": [1]} | columns)
-    assert read_truth(given, geometry=geometry).shapes.GEOMETRY == geometry
+    assert geometry == read_truth(given, geometry=geometry).shapes.GEOMETRY
     for asked in geometry, "box":
         assert read_truth(given, geometry=asked).boxes[0] == pytest.approx([10, 10, 20, 20])
 

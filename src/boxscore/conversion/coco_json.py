@@ -109,7 +109,7 @@ def _truth_columns(truth: Truth, boxes: Floats, shaped: bool, notes: list[str]) 
     if truth.difficult.any():
         columns["difficult"] = truth.difficult.astype(np.int8)
         notes.append(
-            f"COCO has no mark for difficult objects, of which there are {truth.difficult.sum():,}. "
+            f"COCO has no mark for difficult objects, and there are {truth.difficult.sum():,}. "
             'They got "difficult": 1, which boxscore reads and most other tools do not.'
         )
     return columns

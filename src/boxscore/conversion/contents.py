@@ -36,7 +36,7 @@ class Contents:
 
 
 def read_contents(source: Any, side: str | None, options: Options) -> Contents:
-    """Readers give one kind of shape at a time, so each is asked for, unless the options name one."""
+    """Readers give one kind of shape at a time, so each is asked for, unless one was named."""
     side, table = _read_side(source, side, options)
     table.check_sizes()
     contents = Contents(side, table, [table] if table.shapes is not None else [])

@@ -23,6 +23,11 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 WRITERS = {".json": write_coco, ".parquet": write_parquet}
+READING = {
+    *("geometry", "truth_format", "pred_format", "truth_boxes", "pred_boxes", "images", "names"),
+    *("split", "columns", "annotator", "image_labels", "hierarchy", "threads"),
+}
+JOINING = {"class_map", "image_join"}
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,9 @@ def convert(
     options, target = settle_options(options), Path(destination)
     if (write := WRITERS.get(target.suffix.lower())) is None:
         raise InputError(f"{target} must end in .json (COCO JSON) or .parquet.")
+    if unused := options.keys() - READING - (JOINING if truth is not None else set()):
+        reason = "needs --truth" if unused <= JOINING else "applies when scoring, not converting"
+        raise InputError(f"The option {min(unused)} {reason}.")
     _check_destination(target, [source, truth], overwrite)
     with using_threads(options.get("threads")):
         contents = _read(source, "predictions" if truth is not None else side, options)
@@ -88,9 +96,11 @@ def _check_destination(target: Path, sources: list[Any], overwrite: bool) -> Non
         # It could replace one of the folder's files, or be read with them next time.
         if source.is_dir() and source.resolve() in target.resolve().parents:
             alike = (path for path in target.parent.glob("*") if path.suffix == target.suffix)
-            if any(alike):
+            if any(alike) or (
+                target.suffix == ".parquet" and source.resolve() == target.resolve().parent
+            ):
                 raise InputError(f"{target} is among the files of {source}. Write it elsewhere.")
-    if target.is_file() and not overwrite:
+    if target.is_file() and target.stat().st_size and not overwrite:
         raise InputError(f"{target} exists. To replace it, add --overwrite.", ["--overwrite"])
 
 

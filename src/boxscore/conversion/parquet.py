@@ -31,7 +31,7 @@ def write_parquet(contents: Contents, path: Path) -> None:
         (table.images, table.image, "image_id", "file_name"),
         (table.classes, table.label, "category_id", "category_name"),
     ):
-        ids = catalog.ids
+        ids: Any = catalog.ids
         if ids.dtype == object and len(set(ids := list(map(str, ids.tolist())))) < len(ids):
             raise InputError(
                 f"{table.origin.name} has one {id_column} as both a number and a string, "

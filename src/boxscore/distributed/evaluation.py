@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from boxscore.alignment.dataset import align_rows
+from boxscore.analysis.diagnosis import findings
 from boxscore.distributed import plan, tasks
 from boxscore.distributed.cluster import computing_on
 from boxscore.distributed.shards import Shards, Slice
-from boxscore.engine import RangeTotals
+from boxscore.engine import RangeTotals, Tally
 from boxscore.formats import load_truth
-from boxscore.protocols import resolve_protocol, with_implied_geometry
-from boxscore.results import Result
+from boxscore.protocols import Protocol, resolve_protocol, with_implied_geometry
+from boxscore.results import Finding, Result
+from boxscore.results.caveats import protocol_caveats
 from boxscore.results.scoring import score_cutoff_of
 from boxscore.results.summary import summarise
 from boxscore.support.arrays import Counts
@@ -24,15 +26,17 @@ from boxscore.support.errors import InputError, show
 from boxscore.support.frozen import FrozenDict
 from boxscore.support.options import Options, settle_options
 from boxscore.support.progress import begin_stage
-from boxscore.support.threads import using_threads
+from boxscore.support.threads import row_tasks, using_threads
+from boxscore.tables import Truth
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-# About 300 MB in a task for boxes.
 ROWS_PER_TASK = 1 << 20
 SURVEYS_PER_MERGE = 8
 SAMPLED_IMAGES = 1000
+# A sample can have these findings merely by being small.
+UNTRUE_OF_THE_WHOLE = {"no-objects", "no-detections", "classes-without-objects", "score-ties"}
 
 
 def evaluate(
@@ -65,46 +69,21 @@ def evaluate(
     with computing_on(scheduler) as compute, using_threads(options.get("threads")):
         truth = load_truth(truth, options)
         shards, pieces = Shards.find(predictions, options, rows_per_task)
-        begin_stage("Surveying the shards")
-        images, classes = compute(_survey(shards, pieces))
+        job = _Job(compute, shards, pieces, rows_per_task)
+        images, classes = job.survey()
         joined = plan.join_images(truth, images, classes, shards)
-        image_weights = plan.weights(
-            joined.images, images, joined.truth.image, len(joined.truth.images)
-        )
-
-        begin_stage("Checking a sample")
+        image_weights = plan.weights(joined.images, images, joined.truth, "image")
         sampled = min(SAMPLED_IMAGES, int(plan.cuts(image_weights, ROWS_PER_TASK)[1]))
-        findings = compute(_sample(shards, pieces, joined, sampled))
-        if sampled < len(image_weights):
-            prefix = f"In the first {sampled:,} images: "
-            findings = tuple(replace(f, message=prefix + f.message) for f in findings)
-
+        in_sample = job.diagnose(joined, sampled)
         truth.check_sizes()
         joined = plan.join_classes(joined, shards)
         outline = align_rows(joined.truth, joined.stand_in, protocol, options)
-        truth = plan.without_sizes(joined.truth) if outline.truth.normalised else joined.truth
-        class_weights = plan.weights(joined.classes, classes, truth.label, len(truth.classes))
-        class_bounds = plan.cuts(class_weights, rows_per_task)
+        if outline.truth.normalised:
+            joined = replace(joined, truth=plan.without_sizes(joined.truth))
+        class_weights = plan.weights(joined.classes, classes, joined.truth, "label")
         if options.get("class_agnostic"):
-            class_bounds = np.array([0, 1])
-
-        begin_stage("Matching and accumulating")
-        bounds = plan.cuts(image_weights, rows_per_task)
-        matched = [
-            _task(tasks.match_images, shards, protocol, part, class_bounds)(*rows)
-            for part, rows in zip(
-                plan.truth_parts(truth, bounds),
-                _by_image(shards, pieces, joined, bounds),
-                strict=True,
-            )
-        ]
-        accumulate = _task(tasks.accumulate_classes, options.get("threads", 1))
-        by_class = [accumulate(*(run[k] for run in matched)) for k in range(len(class_bounds) - 1)]
-        by_class, tally = compute(
-            (by_class, _task(tasks.add_tallies)(*(run[-1] for run in matched)))
-        )
-
-    totals = list(map(_joined_totals, zip(*by_class, strict=True)))
+            class_weights = class_weights.sum(keepdims=True)
+        totals, tally = job.score(joined, protocol, image_weights, class_weights)
     return Result(
         metrics=FrozenDict(summarise(protocol, totals, outline.truth.classes)),
         rules=protocol,
@@ -114,8 +93,58 @@ def evaluate(
         class_catalog=outline.truth.classes,
         image_catalog=outline.truth.images,
         scored_classes=outline.scored_classes,
-        diagnose=partial(_given, findings),
+        diagnose=partial(_findings, in_sample, sampled, truth.verified is not None),
     )
+
+
+@dataclass(frozen=True)
+class _Job:
+    """The three passes over the shards."""
+
+    compute: Callable[[Any], Any]
+    shards: Shards
+    pieces: list[list[Slice]]
+    rows_per_task: int
+
+    def survey(self) -> Any:
+        """The images and classes. They are merged in a tree, as every piece may name them all."""
+        begin_stage("Surveying the shards")
+        surveys = [_task(self.shards.survey, piece)() for piece in self.pieces]
+        while len(surveys) > 1:
+            runs = row_tasks(len(surveys), SURVEYS_PER_MERGE)
+            surveys = [_task(self.shards.merge)(*surveys[run]) for run in runs]
+        return self.compute(surveys[0])
+
+    def diagnose(self, joined: plan.Joined, images: int) -> Any:
+        """The findings on the first few images."""
+        begin_stage("Checking a sample")
+        ((truth, rows),) = self._by_image(joined, np.array([0, images]))
+        unknown = None if joined.unknown_images is None else joined.unknown_images[:images]
+        check = _task(tasks.diagnose_sample, self.shards, truth, joined.stand_in.classes, unknown)
+        return self.compute(check(*rows))
+
+    def score(
+        self, joined: plan.Joined, protocol: Protocol, image_weights: Counts, class_weights: Counts
+    ) -> tuple[list[RangeTotals], Tally]:
+        """Match by image, and accumulate by class."""
+        begin_stage("Matching and accumulating")
+        class_bounds = plan.cuts(class_weights, self.rows_per_task)
+        matched = [
+            _task(tasks.match_images, self.shards, protocol, truth, class_bounds)(*rows)
+            for truth, rows in self._by_image(joined, plan.cuts(image_weights, self.rows_per_task))
+        ]
+        accumulate = _task(tasks.accumulate_classes, self.shards.options.get("threads", 1))
+        by_class = [accumulate(*(run[k] for run in matched)) for k in range(len(class_bounds) - 1)]
+        tally = _task(tasks.add_tallies)(*(run[-1] for run in matched))
+        by_class, tally = self.compute((by_class, tally))
+        return list(map(_joined_totals, zip(*by_class, strict=True))), tally
+
+    def _by_image(self, joined: plan.Joined, bounds: Counts) -> list[tuple[Truth, list[Any]]]:
+        """For each run of images, its truth and its rows in each piece."""
+        routes = _task(tasks.Routes, self.shards, joined.images, joined.classes, bounds)()
+        splits = [_task(tasks.split_by_image, piece)(routes) for piece in self.pieces]
+        parts = enumerate(plan.truth_parts(joined.truth, bounds))
+        return [(truth, [split[run] for split in splits]) for run, truth in parts]
 
 
 def _task(function: Callable[..., Any], *settings: Any) -> Any:
@@ -125,38 +154,19 @@ def _task(function: Callable[..., Any], *settings: Any) -> Any:
     return delayed(partial(function, *settings), pure=False)
 
 
-def _given(value: Any, *_: Any) -> Any:
-    return value
-
-
-def _survey(shards: Shards, pieces: list[list[Slice]]) -> Any:
-    """Merged in a tree, since every piece may name every image."""
-    surveys = [_task(shards.survey, piece)() for piece in pieces]
-    while len(surveys) > 1:
-        starts = range(0, len(surveys), SURVEYS_PER_MERGE)
-        surveys = [_task(shards.merge)(*surveys[k : k + SURVEYS_PER_MERGE]) for k in starts]
-    return surveys[0]
-
-
-def _by_image(
-    shards: Shards, pieces: list[list[Slice]], joined: plan.Joined, bounds: Counts
-) -> list[list[Any]]:
-    """For each run of images, its rows in each piece."""
-    routes = _task(_given, tasks.Routes(shards, joined.images, joined.classes, bounds))()
-    splits = [_task(tasks.split_by_image, piece)(routes) for piece in pieces]
-    return [[split[run] for split in splits] for run in range(len(bounds) - 1)]
-
-
-def _sample(shards: Shards, pieces: list[list[Slice]], joined: plan.Joined, images: int) -> Any:
-    bounds = np.array([0, images])
-    (truth,), (rows,) = (
-        plan.truth_parts(joined.truth, bounds),
-        _by_image(shards, pieces, joined, bounds),
-    )
-    return _task(tasks.diagnose_sample, shards, truth, joined.stand_in.classes)(*rows)
+def _findings(
+    in_sample: Sequence[Finding], sampled: int, verified: bool, result: Result
+) -> list[Finding]:
+    """What the totals show, then what only the sample's boxes and matches can."""
+    whole = sampled == len(result.image_catalog)
+    caveats = list(protocol_caveats(result, verified=verified))
+    found = caveats if whole else findings(result, caveats)
+    skipped = {finding.code for finding in found} | (set() if whole else UNTRUE_OF_THE_WHOLE)
+    prefix = "" if whole else f"In the first {sampled:,} images: "
+    return found + [Finding(f.code, prefix + f.message) for f in in_sample if f.code not in skipped]
 
 
 def _joined_totals(runs: Sequence[RangeTotals]) -> RangeTotals:
     """Runs of classes rise, so their rows stay in order."""
-    classes, objects, samples, hits, _ = zip(*runs, strict=True)
-    return RangeTotals(*map(np.concatenate, (classes, objects, samples, hits)), scores=None)
+    classes, objects, samples, hits = map(np.concatenate, list(zip(*runs, strict=True))[:4])
+    return RangeTotals(classes, objects, samples, hits, scores=None)

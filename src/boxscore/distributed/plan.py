@@ -14,7 +14,7 @@ import numpy as np
 from boxscore.alignment.dataset import on_same_classes, on_same_images
 from boxscore.distributed.shards import Listing, Shards
 from boxscore.formats import load_predictions
-from boxscore.support.arrays import Array, Counts, Indices
+from boxscore.support.arrays import Array, Counts, Flags, Indices
 from boxscore.support.errors import InputError
 from boxscore.support.kernels.sorting import group_rows
 from boxscore.tables import (
@@ -49,6 +49,7 @@ class Joined:
     stand_in: Predictions
     images: Lookup
     classes: Lookup
+    unknown_images: Flags | None
 
 
 def join_images(truth: Truth, images: Listing, classes: Listing, shards: Shards) -> Joined:
@@ -59,7 +60,7 @@ def join_images(truth: Truth, images: Listing, classes: Listing, shards: Shards)
         images.catalog, np.arange(len(label)), classes.catalog, label, shards, origin
     )
     try:
-        truth, joined, _ = on_same_images(truth, stand_in, shards.options)
+        truth, joined, unknown = on_same_images(truth, stand_in, shards.options)
     except InputError as error:
         message = str(error).replace("detections are on unknown images", "images are unknown")
         raise InputError(message, error.fix) from None
@@ -74,16 +75,15 @@ def join_images(truth: Truth, images: Listing, classes: Listing, shards: Shards)
     stand_in = stand_in.replace(scores=label.astype(np.float64))
     if "names" in shards.options:
         stand_in = load_predictions(stand_in, {"names": shards.options["names"]})
-    return Joined(
-        truth, stand_in, image_lookup, _lookup(classes.catalog.ids, stand_in, stand_in.label)
-    )
+    class_lookup = _lookup(classes.catalog.ids, stand_in, stand_in.label)
+    return Joined(truth, stand_in, image_lookup, class_lookup, unknown)
 
 
 def join_classes(joined: Joined, shards: Shards) -> Joined:
     """Both sides on the same classes too."""
     truth, stand_in, _ = on_same_classes(joined.truth, joined.stand_in, shards.options)
     classes = _lookup(joined.classes.ids, stand_in, stand_in.label)
-    return Joined(truth, stand_in, joined.images, classes)
+    return replace(joined, truth=truth, stand_in=stand_in, classes=classes)
 
 
 def cuts(weights: Counts, most: int) -> Counts:
@@ -94,11 +94,11 @@ def cuts(weights: Counts, most: int) -> Counts:
     return np.array([0, *starts.tolist(), len(weights)])
 
 
-def weights(lookup: Lookup, listing: Listing, true_codes: Indices, entries: int) -> Counts:
-    """Per joined image or class, its detections plus its objects."""
-    scored = lookup.position >= 0
+def weights(lookup: Lookup, listing: Listing, truth: Truth, axis: str) -> Counts:
+    """Per joined "image" or "label", its detections plus its objects."""
+    entries, scored = len(truth.images if axis == "image" else truth.classes), lookup.position >= 0
     detections = np.bincount(lookup.position[scored], listing.rows[scored], entries)
-    return np.asarray(detections.astype(np.int64) + np.bincount(true_codes, minlength=entries))
+    return detections.astype(np.int64) + np.bincount(getattr(truth, axis), minlength=entries)
 
 
 def truth_parts(truth: Truth, bounds: Counts) -> list[Truth]:

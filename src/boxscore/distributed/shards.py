@@ -23,7 +23,7 @@ from boxscore.support.errors import InputError, show
 from boxscore.support.options import Options
 from boxscore.tables import Origin, Predictions
 from boxscore.tables.catalogs import Catalog
-from boxscore.tables.ids import id_array, positions
+from boxscore.tables.ids import id_array, positions, recode
 
 UNUSED = np.iinfo(np.int64).max
 IDENTIFYING = (
@@ -56,7 +56,7 @@ class Listing(NamedTuple):
         ids = [catalog.ids for catalog in catalogs]
         columns: dict[str, Any] = {}
         for name in "names", "sizes":
-            pieces = [getattr(catalog, name, None) for catalog in catalogs]
+            pieces: list[Any] = [getattr(catalog, name, None) for catalog in catalogs]
             if all(piece is not None for piece in pieces):
                 columns[name] = np.concatenate(pieces)
         every = np.concatenate(ids)
@@ -109,17 +109,18 @@ class Shards:
         """The images and classes of a slice's rows."""
         numbers = np.arange(part.start, part.start + len(table))
         sheet, columns = identify(self._sheet(part, table), self.fields(table))
-        coded = []
+        coded: list[Any] = []
         for catalog, (codes, ids) in (
             (columns["images"], columns["image_ids"]),
             (columns["classes"], columns["labels"]),
         ):
-            if (found := positions(ids, catalog.ids)).min(initial=0) < 0:
+            found = np.arange(len(ids)) if ids is catalog.ids else positions(ids, catalog.ids)
+            if found.min(initial=0) < 0:
                 raise InputError(
                     f"{part.path}: {show(ids[found < 0].tolist()[0])} is not among the images "
                     "and classes that its metadata lists."
                 )
-            coded += [catalog, found[codes]]
+            coded += [catalog, recode(codes, found)]
         return Identified(numbers if sheet.rows is None else numbers[sheet.rows], *coded)
 
     def survey(self, piece: list[Slice]) -> tuple[Listing, Listing]:
@@ -195,7 +196,7 @@ def _files(given: Any) -> tuple[list[tuple[Path, Path]], str]:
             files += [(path, path.relative_to(entry)) for path in parquet.shards_in(entry)]
             continue
         matches = [] if entry.exists() else sorted(glob.glob(str(entry)))  # noqa: PTH207
-        files += [(path, Path(path.name)) for path in map(Path, matches or [entry])]
+        files += [(path, Path(path.name)) for path in map(Path, matches or [str(entry)])]
     if len({path.resolve() for path, _ in files}) < len(files):
         raise InputError(f"{show(given)} names a shard twice, which would double its detections.")
     name = str(entries[0]) + f" and {len(entries) - 1:,} more" * (len(entries) > 1)

@@ -22,7 +22,7 @@ from boxscore.formats.tabular.frames import arrow_column
 from boxscore.protocols import Protocol
 from boxscore.results import Finding
 from boxscore.results.scoring import score_cutoff_of
-from boxscore.support.arrays import Array, Counts
+from boxscore.support.arrays import Array, Counts, Flags
 from boxscore.support.kernels.sorting import group_rows
 from boxscore.support.options import Options
 from boxscore.support.threads import using_threads
@@ -72,11 +72,17 @@ def split_by_image(piece: list[Slice], routes: Routes) -> list[Any]:
 
 
 def diagnose_sample(
-    shards: Shards, truth: Truth, classes: Classes, *tables: Any
+    shards: Shards, truth: Truth, classes: Classes, unknown: Flags | None, *tables: Any
 ) -> tuple[Finding, ...]:
-    """Score a few images the usual way, which refuses input that is clearly being misread."""
+    """Score a few images the usual way, which refuses input that is clearly being misread.
+
+    `unknown` marks the images that only the predictions name.
+    """
     options: Any = {name: value for name, value in shards.options.items() if name not in APPLIED}
     predictions = _predictions(shards, truth, classes, tables)[0]
+    if unknown is not None and not unknown[predictions.image].all():
+        known = ~unknown
+        truth = truth.reindex("image", truth.images.take(known), known * known.cumsum() - 1)
     return evaluate(truth, predictions, **{"threads": 1} | options).findings
 
 
@@ -97,14 +103,13 @@ def match_images(
     run_of_class = np.searchsorted(class_bounds, np.arange(table.classes), "right") - 1
     runs = len(class_bounds) - 1
     run = np.where(table.rank < protocol.caps[-1], run_of_class[table.label], runs)
-    parts: list[Any] = []
-    for detections, objects in zip(
-        _grouped(run, runs), _grouped(run_of_class[table.object_label], runs), strict=True
-    ):
-        row = (
-            vars(dataset.predictions)["row"][detections] if protocol.tie_order == "input" else None
-        )
-        parts.append((vars(table.take(detections, objects)), row))
+    # Where ties go by input order, that has to be restored after the shuffles.
+    row, by_input = vars(dataset.predictions)["row"], protocol.tie_order == "input"
+    object_runs = _grouped(run_of_class[table.object_label], runs)
+    parts = [
+        (vars(table.take(detections, objects)), row[detections] if by_input else None)
+        for detections, objects in zip(_grouped(run, runs), object_runs, strict=True)
+    ]
     return [*parts, table.tally(protocol.main_threshold, score_cutoff_of(options))]
 
 
@@ -113,7 +118,7 @@ def accumulate_classes(threads: int, *parts: tuple[dict[str, Any], Any]) -> list
     tables, images = [], 0
     for columns, _ in parts:
         table = MatchTable(**columns)
-        moved = {"image": table.image + images, "object_image": table.object_image + images}
+        moved: Any = {"image": table.image + images, "object_image": table.object_image + images}
         images += table.images
         tables.append(replace(table, images=images, **moved))
     table = MatchTable.concatenate(tables)

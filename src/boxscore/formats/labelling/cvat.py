@@ -73,13 +73,16 @@ def _add_shapes(export: Export, image: str, shapes: list[tuple[Element, Element]
     for owner, shape in shapes:
         if (figure := _figure(shape, export)) is None:
             continue
+        label = _required(owner, "label", export)
+        if shape.tag == "points" and len(figure.points) == 1:
+            figure = figure._replace(keypoints=((label, _visibility(shape)),))
         attributes = dict(shape.items())
         for attribute in shape.iterfind("attribute") if len(shape) else ():
             attributes[attribute.get("name", "").lower()] = attribute.text or ""
         drawn.append(
             Drawn(
                 image,
-                _required(owner, "label", export),
+                label,
                 _place(shape, export),
                 [figure],
                 score=attributes.get("score", attributes.get("confidence")),
@@ -115,11 +118,15 @@ def _figure(shape: Element, export: Export) -> Figure | None:
 def _skeleton(shape: Element, export: Export) -> Figure | None:
     points, marks = [], []
     for point in shape.iterfind("points"):
-        seen = figures.OCCLUDED if is_true(point.get("occluded")) else figures.VISIBLE
-        name = _required(point, "label", export)
-        marks.append((name, figures.ABSENT if is_true(point.get("outside")) else seen))
+        marks.append((_required(point, "label", export), _visibility(point)))
         points.append(_points(point, export)[0])
     return Figure("points", np.array(points), keypoints=tuple(marks)) if points else None
+
+
+def _visibility(point: Element) -> int:
+    if is_true(point.get("outside")):
+        return figures.ABSENT
+    return figures.OCCLUDED if is_true(point.get("occluded")) else figures.VISIBLE
 
 
 def _mask(shape: Element, export: Export) -> Figure | None:

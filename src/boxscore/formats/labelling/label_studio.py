@@ -30,6 +30,8 @@ IMAGE_KEYS = "image", "img", "image_url", "url", "ocr"
 # Label Studio puts eight random characters before the name of an uploaded file.
 UPLOADED = re.compile(r".*\bupload/(?:\d+/)?[0-9a-f]{8}-(.+)")
 LATEST = "latest"
+OUTLINES = "x", "y", "points", "rle"
+UNREADABLE = "sequence", "vertices", "imageDataURL"
 
 Record = dict[str, Any]
 
@@ -135,15 +137,16 @@ def _add_regions(export: Export, image: str, attempt: Record, place: str) -> Non
         if isinstance(result.get("value"), dict):
             key = "id" in result, str(result.get("id", number))
             earlier = regions.get(key, {})
-            if any(earlier.get(k, v) != v for k, v in result["value"].items() if k in ("x", "y")):
-                key, earlier = (False, str(number)), {}  # A script gave two regions one id.
+            if any(earlier.get(k, v) != v for k, v in result["value"].items() if k in OUTLINES):
+                # A script gave two regions one id.
+                key, earlier, result = (False, str(number)), {}, result | {"id": None}
             regions[key] = earlier | result | result["value"]
     sized = next((region for region in regions.values() if region.get("original_width")), {})
     export.add_image(image, sized.get("original_width"), sized.get("original_height"), place)
     drawn, groups = [], []
     for number, region in enumerate(regions.values(), start=1):
         where = f"{place}, region {number}"
-        if not region.keys() & {"x", "points", "rle", "sequence"}:
+        if not region.keys() & {*OUTLINES, *UNREADABLE}:
             continue  # A choice or a note about the whole image.
         labels = next((region[key] for key in LABEL_KEYS if key in region), None)
         label = label_text(
@@ -161,8 +164,11 @@ def _figure(region: Record, label: str, size: Floats, place: str) -> Figure | No
     def fractions(*keys: str) -> Floats:
         return numbers([region.get(key) for key in keys], place) / 100
 
-    if "sequence" in region:
-        raise InputError(f"{place}: video tracks cannot be scored. Export the frames as images.")
+    if region.keys() & UNREADABLE:
+        raise InputError(
+            f"{place}: video tracks, vectors and bitmasks cannot be read. The tools that can are "
+            "Rectangle, Polygon, Ellipse, Brush and KeyPoint."
+        )
     if "rle" in region:
         patch = figures.bitmap(decode_brush(region["rle"], size[0], size[1], place))
         return patch and patch._replace(points=patch.points / size)

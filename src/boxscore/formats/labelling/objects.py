@@ -10,7 +10,7 @@ import numpy as np
 
 from boxscore.formats.labelling.figures import VISIBLE, Drawn, Figure, check_pixels, corners_of
 from boxscore.support.arrays import Floats
-from boxscore.support.errors import InputError, show, show_some
+from boxscore.support.errors import InputError, show
 from boxscore.support.options import Options
 from boxscore.tables import Classes, Images, Masks, Origin, Predictions, Truth
 from boxscore.tables.layouts import NORMALISED_SUFFIX
@@ -74,10 +74,7 @@ class Export:
 
     def _columns(self, options: Options) -> tuple[list[Drawn], dict[str, Any]]:
         geometry = options.get("geometry", "box")
-        wanted = ("points",) if geometry == "keypoints" else AREAS
-        kept = [drawn for drawn in self.objects if _figures(drawn, wanted) or _is_pose(drawn)]
-        if geometry in ("mask", "oriented"):
-            kept = [drawn for drawn in kept if _figures(drawn, AREAS)]
+        kept = _objects_for(geometry, self.objects)
         if self.objects and not kept:
             raise InputError(
                 f"{self.name} has no shapes for the {geometry} geometry. Choose another with "
@@ -131,6 +128,14 @@ class Export:
 
 def _figures(drawn: Drawn, kinds: Sequence[str]) -> list[Figure]:
     return [figure for figure in drawn.figures if figure.kind in kinds]
+
+
+def _objects_for(geometry: str, objects: list[Drawn]) -> list[Drawn]:
+    if geometry == "keypoints":
+        # As in COCO, an object of a class with poses stays even if none of its points was marked.
+        posed = {drawn.label for drawn in objects if _figures(drawn, ("points",))}
+        return [d for d in objects if d.label in posed and _figures(d, (*AREAS, "points"))]
+    return [d for d in objects if _figures(d, AREAS) or (geometry == "box" and _is_pose(d))]
 
 
 def _is_pose(drawn: Drawn) -> bool:
@@ -192,9 +197,9 @@ def _poses(objects: list[Drawn], declared: list[str]) -> Floats:
                 pose[name] = [*point, seen] if seen else [0, 0, 0]
         poses.append(pose)
     for drawn, pose in zip(objects, poses, strict=True):
-        if len(drawn.figures) == 1 and list(pose) == [drawn.label]:
+        if drawn.label in pose and not (_figures(drawn, AREAS) or _is_pose(drawn)):
             raise InputError(
-                f"{drawn.place}: the point {show_some(pose)} belongs to no object. "
+                f"{drawn.place}: the point {show(drawn.label)} belongs to no object. "
                 "Group each object's points with its box."
             )
     names = _keypoint_order([*declared, *(name for pose in poses for name in pose)], bool(declared))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
-from boxscore.formats.tabular.sheet import Column, Sheet, factorised
+from boxscore.formats.tabular.sheet import Column, Sheet
 from boxscore.tables import Encoded, Origin
 
 FRAME_TYPES = {
@@ -82,19 +83,18 @@ def _without_unused(codes: Any, values: list[Any]) -> Encoded:
 
 
 def _pandas_column(series: Any) -> Column:
-    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "iufb":
-        return np.asarray(series)
-    if series.dtype != object and series.dtype.kind in "OU" and not series.hasnans:
-        try:
-            codes, values = series.factorize()
-            return Encoded(codes.astype(np.int32), values.tolist())
-        except (TypeError, NotImplementedError):  # Lists and structs cannot be hashed.
-            pass
-    return list(series.astype(object).where(series.notna(), None))
+    if series.dtype.kind in "iufb" and (isinstance(series.dtype, np.dtype) or not series.hasnans):
+        return np.asarray(series.to_numpy(getattr(series.dtype, "numpy_dtype", None)))
+    if series.hasnans:
+        return list(series.astype(object).where(series.notna(), None))
+    try:
+        codes, values = series.factorize()
+    except (TypeError, NotImplementedError):  # Lists and structs cannot be hashed.
+        return list(series.tolist())
+    return Encoded(codes.astype(np.int32), values.tolist())
 
 
 def _polars_column(series: Any) -> Column:
     if series.dtype.is_float() or (series.dtype.is_integer() and not series.null_count()):
         return np.asarray(series.to_numpy())
-    cells: list[Any] = series.to_list()
-    return cells if series.dtype.is_nested() else factorised(cells)
+    return arrow_column(series.to_arrow()) if find_spec("pyarrow") else list(series.to_list())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -82,8 +83,9 @@ def _boxes(sheet: Sheet, fields: Fields, box: BoxColumns) -> Floats:
 def _rectangular(sheet: Sheet, position: int, count: int | None) -> Floats:
     """[N, count] from a column of lists. None: as many as in the first row."""
     cells = sheet.nested(position)
-    if isinstance(cells, np.ndarray) and cells.size and count in (None, cells[0].size):
-        return cells.reshape(len(cells), -1).astype(np.float64)
+    with suppress(TypeError, ValueError, OverflowError):  # The loop below finds the row at fault.
+        if (whole := np.array(cells, np.float64)).ndim > 1:
+            return whole.reshape(len(cells), count or -1)
     rows: list[Array] = []
     for row, cell in enumerate(cells):
         try:

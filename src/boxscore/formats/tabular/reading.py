@@ -26,13 +26,15 @@ def truth_of(sheet: Sheet, options: Options) -> Truth:
     sheet, columns = identify(sheet, fields)
     if not len(columns["images"]):
         raise InputError(f"{sheet.origin.name} has no rows, so nothing was loaded.")
-    flags = {flag: sheet.flags(fields[flag]) for flag in ("crowd", "difficult") if flag in fields}
+    columns |= {
+        mark: sheet.flags(fields[mark]) for mark in ("crowd", "difficult") if mark in fields
+    }
     return Truth(
         area=sheet.numbers(fields["area"]) if "area" in fields else None,
         verified=sheet.catalogs.get("verified"),
         origin=sheet.origin,
         copy=False,
-        **columns | flags | outline_columns(sheet, fields, options),
+        **columns | outline_columns(sheet, fields, options),
     )
 
 

@@ -86,7 +86,7 @@ class Sheet:
         column = self.fetch(position)
         if self.decimal_mark is None or isinstance(column, np.ndarray):
             return column
-        codes, values = column if isinstance(column, Encoded) else factorised(column)
+        codes, values = column if isinstance(column, Encoded) else _factorised(column)
         values = [value.strip() for value in values]
         if "" in values:
             row = int(np.argmax(codes == values.index("")))
@@ -104,9 +104,9 @@ class Sheet:
                 return column
             column = column.tolist()
         if isinstance(column, Encoded):
-            values, rows = column.values, column.codes
-            first_row = np.unique(rows, return_index=True)[1]
-            return self._parsed(values, position, first_row)[rows]
+            first_row = np.empty(len(column.values), np.intp)
+            first_row[column.codes[::-1]] = np.arange(len(column.codes))[::-1]
+            return self._parsed(column.values, position, first_row)[column.codes]
         return self._parsed(column, position, range(len(column)))
 
     def flags(self, position: int) -> Flags:
@@ -126,6 +126,8 @@ class Sheet:
         if isinstance(column, np.ndarray):
             return column
         values = self.cells(position)
+        if str not in set(map(type, values)):
+            return values
         for row, value in enumerate(values):
             try:
                 values[row] = _from_text(value) if isinstance(value, str) else value
@@ -154,7 +156,7 @@ class Sheet:
         return numbers
 
 
-def factorised(cells: Sequence[Any]) -> Encoded:
+def _factorised(cells: Sequence[Any]) -> Encoded:
     """Cells as codes into their distinct values."""
     code_of = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
     return Encoded(np.fromiter(map(code_of.get, cells), np.int32, len(cells)), list(code_of))
