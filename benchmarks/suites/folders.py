@@ -1,7 +1,7 @@
 """VOC and YOLO folders, from files to figures, beside peers and beside only reading the bytes.
 
 The peers get the cheapest route that they offer: no image is opened, and globox computes one
-figure. Neither reads `comp4` files or knows VOC's rules, so their VOC figures are not compared.
+figure. Neither reads `comp4` files or knows `difficult`, so their VOC figures are not compared.
 """
 
 from collections import defaultdict
@@ -49,7 +49,7 @@ def comp4_rows(folder):
     return rows
 
 
-def globox_voc(folder):
+def globox_voc(figure, folder):
     from globox import Annotation, AnnotationSet, BoundingBox, COCOEvaluator
 
     def box(label, score, xmin, ymin, xmax, ymax):
@@ -63,7 +63,7 @@ def globox_voc(folder):
             Annotation(f"{image}.jpg", boxes=[box(*row) for row in rows])
             for image, rows in comp4_rows(folder).items()
         )
-        return [COCOEvaluator(ground_truths=truth, predictions=found).ap_50()]
+        return [getattr(COCOEvaluator(ground_truths=truth, predictions=found), figure)()]
 
     return timed
 
@@ -96,7 +96,7 @@ def supervision_voc(folder):
             numbers = np.array([row[1:] for row in rows[path.stem]]).reshape(-1, 5)
             labels = np.array([classes.index(row[0]) for row in rows[path.stem]], int)
             found.append(Detections(numbers[:, 1:], confidence=numbers[:, 0], class_id=labels))
-        return [MeanAveragePrecision().update(found, truth).compute().map50]
+        return [MeanAveragePrecision().update(found, truth).compute().map50_95]
 
     return timed
 
@@ -121,7 +121,6 @@ def supervision_yolo(folder):
 
 
 VOC, YOLO = Workload("voc2007", write_voc2007), Workload("yolo-folders", write_yolo)
-OURS_VOC = {OURS: partial(ours, "VOC2007", "results", protocol="voc07")}
 OURS_YOLO = {OURS: partial(ours, "labels", "predictions")}
 CASES = [
     Case("yolo", YOLO, OURS_YOLO | {"globox": globox_yolo, "supervision": supervision_yolo}, 1e-3),
@@ -142,9 +141,13 @@ CASES = [
     ),
 ]
 if VOC2007.is_dir():
-    contenders = {
-        "globox": globox_voc,
-        "supervision": supervision_voc,
+    peers = {"globox": partial(globox_voc, "ap"), "supervision": supervision_voc}
+    at_one_threshold = {
+        OURS: partial(ours, "VOC2007", "results", protocol="voc07"),
+        "globox": partial(globox_voc, "ap_50"),
         "only reading": partial(only_reading, ["VOC2007/Annotations", "results"]),
     }
-    CASES.append(Case("voc2007", VOC, OURS_VOC | contenders, None))
+    CASES += [
+        Case("voc2007-coco", VOC, {OURS: partial(ours, "VOC2007", "results")} | peers, None),
+        Case("voc2007-ap50", VOC, at_one_threshold, None),
+    ]

@@ -79,7 +79,10 @@ def objects(truth):
         "yolo_format",
         "yolo_format/obj_train_data",
         "cvat_format",
-        "coco_format_v1/instances_default.json",
+        "coco_format_v1",
+        "coco_format_v2",
+        "labelme_format",
+        "openimages_format",
     ],
 )
 def test_every_format_has_the_same_objects(voc100, path):

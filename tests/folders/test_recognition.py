@@ -36,7 +36,7 @@ def test_an_export_with_a_folder_per_split(tree, name, content):
     ("files", "path", "message"),
     [
         ({"a.jpg": image()}, "", "images with --images"),
-        ({"gt.json": json.dumps(COCO)}, "", r"Give one file, such as .*gt\.json"),
+        ({"gt.json": json.dumps(COCO), "val.json": ""}, "", r"Give one file, such as .*gt\.json"),
         ({"x/y/a.txt": ""}, "", "the folders 'x'"),
         ({}, "", "nothing was loaded"),
         ({"a.json": " \n"}, "a.json", "nothing was loaded"),

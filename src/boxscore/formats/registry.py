@@ -38,6 +38,9 @@ MAIN_FILES = {
     "predictions": ("predictions.json",),
 }
 PLAINLY_COCO = re.compile(rb'\s*[\[{].*?"(category_id|file_name)"', re.DOTALL)
+# The formats that keep a dataset in one file, and None for a format that is not named.
+WHOLE_FILE_FORMATS = (None, "coco", "cvat", "label-studio", "table")
+WHOLE_FILE_SUFFIXES = (".json", ".csv", ".tsv", ".xml", ".gz")
 ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz")
 PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".npy", ".npz", ".cache")
 
@@ -56,6 +59,8 @@ def read_path(path: PathLike, side: Side, options: Options) -> Any:
             return read_path(
                 choose_split(splits, within.pop("split", None), source.name), side, within
             )
+        if name is None and (only := _only_file(source, named)):
+            return read_path(only, side, options)
         if (name := name or named) is None:
             raise _unknown(source, side)
         reader = getattr(import_module(FORMATS[name]), f"read_{side}", None)
@@ -68,9 +73,17 @@ def read_path(path: PathLike, side: Side, options: Options) -> Any:
 
 
 def _main_file(source: Source, side: Side, named: str | None) -> Path | None:
-    if not source.is_folder or named not in (None, "coco", "cvat", "table"):
+    if not source.is_folder or named not in WHOLE_FILE_FORMATS:
         return None
     return next(filter(Path.is_file, (source.path / name for name in MAIN_FILES[side])), None)
+
+
+def _only_file(source: Source, named: str | None) -> str | None:
+    """Some tools export a folder with one file in it."""
+    if not source.is_folder or named not in WHOLE_FILE_FORMATS or subfolders(source.path):
+        return None
+    found = source.files(*WHOLE_FILE_SUFFIXES)
+    return found[0] if len(found) == 1 else None
 
 
 def _splits(source: Source) -> dict[str, Path]:
@@ -109,9 +122,9 @@ def _describe_folder(source: Source) -> str:
     )
     held = [f"{count:,} {kind} file{'s' * (count > 1)}" for kind, count in kinds]
     held += [f"the folders {show_some(folders, most=5)}"] * bool(folders)
-    readable = source.files(".json", ".csv", ".tsv", ".xml", ".gz")
+    readable = source.files(*WHOLE_FILE_SUFFIXES)
     if readable:
-        advice = f"Give one file, such as {readable[0]}."
+        advice = f"Give one {'folder, or one ' * bool(folders)}file, such as {readable[0]}."
     elif kinds and kinds[0][0] in IMAGE_SUFFIXES:
         advice = "Give the labels here, and the images with --images."
     else:
