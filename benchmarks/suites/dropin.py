@@ -55,8 +55,5 @@ CASES = [
         for pattern, contender in (("from files", coco_api_from_files), ("from dicts", from_dicts))
         for shape in ("tiny", "coco", "crowded")
     ),
-    *(
-        case(shape, "by batch", by_batch, {"pycocotools": "pycocotools"})
-        for shape in ("tiny", "coco")
-    ),
+    case("tiny", "by batch", by_batch, {"pycocotools": "pycocotools"}),
 ]

@@ -262,3 +262,18 @@ def test_undeclared_or_inverted_objects_get_a_warning():
 
 def test_masks_that_go_by_their_boxes_get_a_warning():
     assert 'remove "bbox"' in messages(*shaped_case(0, "bbox"), "segm")
+
+
+def test_an_ignore_flag_gets_a_warning_unless_it_only_repeats_iscrowd():
+    truth, results = base_case()
+    truth["annotations"][1]["ignore"] = 1
+    assert 'marks 1 of its annotations "ignore"' in messages(truth, results)
+    truth["annotations"][1]["iscrowd"] = 1
+    assert messages(truth, results) == ""
+
+
+def test_a_cap_that_cuts_recall_gets_a_warning():
+    boxes = [[20 * (i % 15), 20 * (i // 15), 10, 10] for i in range(150)]
+    case = dataset([annotation(1, box) for box in boxes]), [detection(1, box) for box in boxes]
+    said = messages(*case)
+    assert "cut 50 detections" in said and "params.maxDets" in said

@@ -53,8 +53,8 @@ class Cell(NamedTuple):
                 )
             similarity = matrix[:rows, : len(objects)].astype(np.float64).tobytes()
         return cls(
-            [(r.get("id"), _area(r), bool(r["ignore"]), bool(r.get("iscrowd"))) for r in objects],
-            [(r.get("id"), _area(r), r["score"]) for r in detections],
+            [(r.get("id"), area_of(r), bool(r["ignore"]), bool(r.get("iscrowd"))) for r in objects],
+            [(r.get("id"), area_of(r), r["score"]) for r in detections],
             similarity,
         )
 
@@ -86,7 +86,8 @@ class Batch:
         return entry
 
 
-def _area(record: Any) -> Any:
+def area_of(record: Any) -> Any:
+    """A prepared annotation's stored area, else its shape's."""
     if (area := record.get("area")) is None:
         if "segmentation" in record and isinstance(record["segmentation"], dict):
             return mask.area(record["segmentation"])

@@ -9,26 +9,25 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from boxscore.compat.coco_arrays import CocoArrays, iou_matrices
+from boxscore.compat.coco_arrays import CocoArrays
 from boxscore.compat.pycocotools import mask as maskUtils
-from boxscore.compat.pycocotools.cells import Batch, Cell
+from boxscore.compat.pycocotools.cells import Batch, Cell, area_of
 from boxscore.compat.pycocotools.coco import Record, indexed_annotations
+from boxscore.compat.pycocotools.doubts import advice_for_callers
 from boxscore.compat.pycocotools.entries import Entry, accumulate_entries
 from boxscore.compat.pycocotools.overrides import replaceable, replaced
 from boxscore.compat.pycocotools.params import (
     Params,
-    advice_for_params,
     categories_of,
     distinct_ids,
-    protocol_of,
     snapshot,
     sorted_ids,
 )
 from boxscore.compat.pycocotools.run import Run
-from boxscore.compat.pycocotools.sides import side_of_records
 from boxscore.compat.pycocotools.summary import summarise
+from boxscore.geometry.keypoints import oks
 from boxscore.support.errors import InputError
-from boxscore.tables import Origin, Predictions, Truth
+from boxscore.tables import Origin
 from boxscore.tables.conversion import float_column
 
 __all__ = ["COCOeval", "Params", "maskUtils"]
@@ -116,7 +115,7 @@ class COCOeval:
         if replaced(self, "_prepare", measure, "evaluateImg"):
             self._evaluate_by_cell(getattr(self, measure))
         else:
-            with advice_for_params():
+            with advice_for_callers():
                 run = Run(self.cocoGt, self.cocoDt, snapshot(params))
             self._forget("_gts", "_dts", "ious", "evalImgs", "eval", "_curves", "_batch")
             self._run = run
@@ -151,13 +150,9 @@ class COCOeval:
         if self.params.iouType not in ("bbox", "segm"):
             raise InputError('computeIoU() needs the iouType "bbox" or "segm".')
         key = "bbox" if self.params.iouType == "bbox" else "segmentation"
-        origin = Origin(f"cocoDt, image {imgId}", unit="detection")
-        scores = float_column([r.get("score") for r in detections], "score", (-1,), origin)
-        best = [
-            detections[i] for i in np.argsort(-scores, kind="stable")[: self.params.maxDets[-1]]
-        ]
+        found = [record[key] for record in self._under_cap(detections)]
         crowds = [int(record.get("iscrowd") or 0) for record in objects]
-        return maskUtils.iou([r[key] for r in best], [r[key] for r in objects], crowds)
+        return maskUtils.iou(found, [record[key] for record in objects], crowds)
 
     @replaceable
     def computeOks(self, imgId: Any, catId: Any) -> Any:
@@ -165,12 +160,21 @@ class COCOeval:
         objects, detections = self._cell(imgId, catId)
         if not objects or not detections:
             return []
-        place = {"image_id": imgId, "category_id": catId}
-        truth = side_of_records(Truth, [r | place for r in objects], "keypoints", "cocoGt")
-        found = side_of_records(Predictions, [r | place for r in detections], "keypoints", "cocoDt")
-        protocol = protocol_of(self.params, "keypoints")
-        with advice_for_params():
-            return iou_matrices(truth.table, found.table, protocol)[0, 0]
+        with advice_for_callers():
+            return oks(
+                [record["keypoints"] for record in objects],
+                [record["keypoints"] for record in self._under_cap(detections)],
+                areas=list(map(area_of, objects)),
+                boxes=[record["bbox"] for record in objects],
+                sigmas=getattr(self.params, "kpt_oks_sigmas", None),
+            ).T
+
+    def _under_cap(self, detections: list[Record]) -> list[Record]:
+        origin = Origin(f"cocoDt, image {detections[0]['image_id']}", unit="detection")
+        scores = float_column([r.get("score") for r in detections], "score", (-1,), origin)
+        return [
+            detections[i] for i in np.argsort(-scores, kind="stable")[: self.params.maxDets[-1]]
+        ]
 
     @replaceable
     def evaluateImg(self, imgId: Any, catId: Any, aRng: Any, maxDet: int) -> Entry | None:

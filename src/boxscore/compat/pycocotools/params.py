@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from boxscore.geometry.keypoints import COCO_SIGMAS
-from boxscore.geometry.shaped import ADD_SIZES
 from boxscore.protocols import NO_CAP, Protocol, SizeRange, Treatment, resolve_protocol
 from boxscore.protocols.custom import MOST_SIZE_RANGES
 from boxscore.protocols.registry import COCO, COCO_KEYPOINTS
@@ -67,17 +64,6 @@ class Params:
         self.useCats = 1
 
 
-@contextmanager
-def advice_for_params() -> Iterator[None]:
-    """Where an error names one of the command's options, say what these callers set instead."""
-    try:
-        yield
-    except InputError as error:
-        message = str(error).replace("--sigmas", "params.kpt_oks_sigmas")
-        error.args = (message.replace(ADD_SIZES, 'Give it a "width" and a "height".'),)
-        raise
-
-
 def snapshot(params: Params) -> Params:
     """A deep copy that does not visit each of many thousand ids."""
     lists = [ids for ids in (params.imgIds, params.catIds) if isinstance(ids, list)]
@@ -113,14 +99,14 @@ def recall_grid(params: Params) -> Floats:
     return grid
 
 
-def protocol_of(params: Params, iou_type: str | None = None) -> Protocol:
+def protocol_of(params: Params) -> Protocol:
     """COCO's rules under these settings, with the recalls and the distinct caps in rising order.
 
     An annotation's `ignore` flag reaches the engine as `difficult`.
     """
     caps = [min(cap, NO_CAP) for cap in params.maxDets]
     checked = resolve_protocol({"iou": params.iouThrs, "max_detections": caps})
-    geometry = choose("iouType", iou_type or params.iouType, GEOMETRY_OF)
+    geometry = choose("iouType", params.iouType, GEOMETRY_OF)
     if geometry == "keypoints" and hasattr(params, "kpt_oks_sigmas"):
         checked = resolve_protocol({"protocol": checked, "sigmas": params.kpt_oks_sigmas})
     return replace(

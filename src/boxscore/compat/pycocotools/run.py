@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from boxscore.alignment import Dataset
-from boxscore.analysis.diagnosis import misreading
 from boxscore.compat.coco_arrays import CocoArrays, iou_matrices
+from boxscore.compat.pycocotools import doubts
 from boxscore.compat.pycocotools.coco import indexed_annotations, unopened_of
 from boxscore.compat.pycocotools.entries import Entry, write_entries
 from boxscore.compat.pycocotools.matching import Matching
@@ -23,7 +23,6 @@ from boxscore.formats.coco.sections import sizes_of
 from boxscore.results import Result
 from boxscore.results.scoring import score_table
 from boxscore.support.arrays import Array, Flags
-from boxscore.support.errors import InputError, show_some
 from boxscore.tables import Classes, Images, Predictions, Truth
 from boxscore.tables.ids import id_array, positions, sorting_order
 
@@ -113,29 +112,16 @@ class Run:
 
     def _doubts(self, result: Result) -> Iterator[str]:
         for side in self.objects, self.detections:
-            if len(strays := self._undeclared(side)):
-                yield (
-                    f"{side.table.origin.name} has category ids that the dataset does not declare "
-                    f"({show_some(strays.tolist())}). Those annotations are left out."
-                )
-            try:
-                side.table.check_sizes()
-            except InputError as error:
-                yield f"{error} Such a box matches nothing."
+            yield from doubts.about_annotations(side, self._undeclared(side))
         if self.protocol.geometry == "mask" and vars(self.results).get("_result_kind") == "bbox":
-            yield (
-                'The results have a "bbox". As in pycocotools, its area decides the size range of '
-                'each, and it is scored in place of a missing "segmentation". To go by the masks '
-                'alone, remove "bbox" from the results.'
-            )
+            yield doubts.MASKS_WITH_BOXES
         if len(strays := self._undeclared(self.detections)) and self.params.useCats:
             # The detections that were left out are the best evidence of shifted ids.
             ids = id_array([*self.classes.ids.tolist(), *strays.tolist()])
             ids = ids[sorting_order(ids)]
             wider = self._matching(Classes(ids))
             result = _score(wider, wider.match(), positions(ids, strays) >= 0)
-        if error := misreading(result):
-            yield f"{error} Such options are boxscore.evaluate's. For COCOeval, convert the input."
+        yield from doubts.about_result(result)
 
 
 def _score(matching: Matching, table: MatchTable, unknown_classes: Flags | None = None) -> Result:

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from boxscore.formats.coco.fields import Field, IdField, NumberField, gather_columns
-from boxscore.formats.coco.shapes import ShapeReader, boxes_of, shape_reader
+from boxscore.formats.coco.shapes import boxes_of, shape_reader
 from boxscore.support.arrays import Array, Floats
 from boxscore.tables import Classes, Images, Origin, Poses, Predictions, Truth
 from boxscore.tables.ids import positions, recode
@@ -41,12 +41,14 @@ class Side(Generic[T]):
         all_ids: The annotation ids of the rows first read. None: they count from 1.
         area: The detections' stored areas, NaN or None for the shape's own.
         rows: Which of the rows first read these are. None: all.
+        marked_ignore: How many of those have an "ignore" flag that has no effect.
     """
 
     table: T
     all_ids: Ids | None = None
     area: Floats | None = None
     rows: Array | None = None
+    marked_ignore: int = 0
 
     def ids(self) -> Array:
         """Each row's annotation id."""
@@ -83,15 +85,16 @@ class Side(Generic[T]):
         )
 
 
-def fields_of(kind: type[T], geometry: str, stored_area: bool = True) -> list[Field]:
+def fields_of(kind: type, geometry: str, stored_area: bool = True) -> list[Field]:
     """What is read from each annotation."""
-    reader: ShapeReader | None = shape_reader(geometry)
+    reader = shape_reader(geometry)
+    optional = ["area"] * stored_area + ["iscrowd", "ignore"] * (kind is Truth)
     return [
         IdField("image_id"),
         IdField("category_id"),
         *(reader.fields() if reader else [NumberField("bbox", 4)]),
-        NumberField("score") if kind is Predictions else NumberField("iscrowd", required=False),
-        *([NumberField("area", required=False)] if stored_area else []),
+        *([NumberField("score")] if kind is Predictions else []),
+        *(NumberField(key, required=False) for key in optional),
     ]
 
 
@@ -123,7 +126,10 @@ def side_of_columns(
     given["crowd"] = abs(columns["iscrowd"]) > 0
     if geometry == "keypoints":
         given["difficult"] = given["keypoints"].unlabelled
-    return Side(kind(**given).replace(area=columns["area"]), all_ids)
+    marked = (abs(columns["ignore"]) > 0) & ~(given["crowd"] | given.get("difficult", False))
+    # The constructor would refuse a negative area, which pycocotools puts in no size range.
+    table = kind(**given).replace(area=columns["area"])
+    return Side(table, all_ids, marked_ignore=int(marked.sum()))
 
 
 def side_of_records(kind: type[T], records: Sequence[Any], geometry: str, name: str) -> Side[T]:
