@@ -35,7 +35,7 @@ def looks_wrong(result: Result, dataset: Dataset) -> bool:
     table = result.matches
     if not len(table.score) or not len(result.totals[0].classes):
         return False
-    rows = _confident_rows(result)
+    rows: Array = _confident_rows(result)
     if not len(rows):
         return True
     targets = Targets.of(dataset.truth)

@@ -45,6 +45,6 @@ def best_scored(scores: Floats, count: int) -> Array:
     return np.flatnonzero(scores >= lowest)
 
 
-def spaced(count: int, most: int) -> slice:
-    """Up to about `most` of `count` rows. An odd step seldom keeps time with an image's rows."""
-    return slice(None, None, count // most | 1)
+def spaced(count: int, most: int) -> Indices:
+    """About `most` of `count` rows. An odd step seldom keeps time with an image's rows."""
+    return np.arange(0, count, count // most | 1, np.int32)

@@ -23,11 +23,14 @@ NOTICEABLE = 0.0005
 def duplicates(result: Result, dataset: Dataset) -> Iterator[Finding]:
     """The same box, class and image occurs again, as when a sampler repeats images."""
     predictions = dataset.predictions
-    keys = np.sort(_fingerprints(predictions, best_scored(predictions.scores, SCREENED_ROWS)))
+    # Different shapes can share a box, and so can classes that were merged.
+    with_score = predictions.shapes is not None or bool(result.options.get("class_agnostic"))
+    screened = best_scored(predictions.scores, SCREENED_ROWS)
+    keys = np.sort(_fingerprints(predictions, screened, with_score))
     if not (keys[1:] == keys[:-1]).any():
         return
     best_first = np.argsort(-predictions.scores, kind="stable")
-    first = np.unique(_fingerprints(predictions, best_first), return_index=True)[1]
+    first = np.unique(_fingerprints(predictions, best_first, with_score), return_index=True)[1]
     distinct = predictions.take(np.sort(best_first[first]))
     without = headline(matched(replace(dataset, predictions=distinct), result.rules))
     copies = len(predictions) - len(distinct)
@@ -40,10 +43,10 @@ def duplicates(result: Result, dataset: Dataset) -> Iterator[Finding]:
         )
 
 
-def _fingerprints(predictions: Predictions, rows: Array) -> Words:
+def _fingerprints(predictions: Predictions, rows: Array, with_score: bool) -> Words:
     columns = [*predictions.boxes.take(rows, axis=0).view(np.uint64).T]
     columns += [codes[rows].astype(np.uint64) for codes in (predictions.image, predictions.label)]
-    if predictions.shapes is not None:  # Different shapes can share a box.
+    if with_score:
         columns.append(predictions.scores[rows].view(np.uint64))
     keys = np.zeros(len(rows), np.uint64)
     for column in columns:

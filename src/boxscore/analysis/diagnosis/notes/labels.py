@@ -40,7 +40,7 @@ def doubtful_labels(result: Result, dataset: Dataset) -> Iterator[Finding]:
         )
     if not len(truth) or truth.normalised:
         return
-    sample = truth.replace(shapes=None).take(np.arange(len(truth))[spaced(len(truth), SAMPLE_ROWS)])
+    sample = truth.replace(shapes=None).take(spaced(len(truth), SAMPLE_ROWS))
     yield from _outside_images(sample)
     if len(rules.size_ranges) > 1:
         if truth.area is not None:

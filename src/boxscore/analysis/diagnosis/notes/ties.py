@@ -25,9 +25,8 @@ def score_ties(result: Result) -> Iterator[Finding]:
     merit = _merit(table)
     rows = result.ranking.rows
     lowest_first = group_rows(merit, int(merit.max()) + 1, rows)[0]
-    worst, best = (
-        _ranked_from(table, order) for order in (lowest_first, lowest_first[::-1].copy())
-    )
+    orders = lowest_first, lowest_first[::-1].copy()
+    worst, best = (headline(table, _ranking(table, order)) for order in orders)
     mean = result.metrics["mAP"]
     worst, best = min(worst, mean), max(best, mean)
     if best - worst >= NOTICEABLE:
@@ -52,12 +51,12 @@ def _merit(table: MatchTable) -> Indices:
 
 def _rough_spread(table: MatchTable) -> float:
     """From a sample: how much precision a hit loses, on average, by going last among its equals."""
-    rows = np.arange(*spaced(len(table.score), SAMPLE_ROWS).indices(len(table.score)))
-    sample = table.take(rows, np.empty(0, np.intp))
-    order = np.lexsort((-sample.score, sample.label))
-    label, score, merit = sample.label[order], sample.score[order], _merit(sample)[order]
+    rows = _ranking(table, spaced(len(table.score), SAMPLE_ROWS)).rows
+    label, score = table.label[rows], table.score[rows]
     opens: Array = np.append(True, (label[1:] != label[:-1]) | (score[1:] != score[:-1]))
-    starts = np.flatnonzero(opens)
+    if opens.all():
+        return 0
+    merit, starts = _merit(table.take(rows, rows[:0])), np.flatnonzero(opens)
     sizes = np.diff(starts, append=len(rows))
     mixed = np.minimum.reduceat(merit, starts) < np.maximum.reduceat(merit, starts)
     place = starts + sizes - np.searchsorted(label, label[starts])
@@ -66,7 +65,7 @@ def _rough_spread(table: MatchTable) -> float:
     return float((mixed * share * (sizes - 1) / place).sum() / max(np.count_nonzero(hits), 1))
 
 
-def _ranked_from(table: MatchTable, tie_order: Indices) -> float:
+def _ranking(table: MatchTable, tie_order: Indices) -> Ranking:
     rows, starts = group_rows(table.label, table.classes, tie_order)
     sort_groups(rows, starts, table.score)
-    return headline(table, Ranking(rows, starts))
+    return Ranking(rows, starts)

@@ -192,7 +192,7 @@ def _classes_gain(before: Result, after: Result, classes: Classes | None) -> boo
     if classes is None:
         return False
     old, new = (r.class_ap()[positions(classes.ids, r.class_catalog.ids)] for r in (before, after))
-    count = max(np.count_nonzero(~np.isnan(new)), 1)
+    count = max(int(np.count_nonzero(~np.isnan(new))), 1)
     return _is_better(np.nansum(old) / count, np.nansum(new) / count, STARKLY_BETTER)
 
 
