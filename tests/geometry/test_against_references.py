@@ -86,7 +86,15 @@ def test_cocos_published_mask_figures(data):
 def test_mask_rcnn_on_a_roboflow_export(data):
     folder = data / "roboflow-maskrcnn-tumor" / "valid"
     paths = folder / "_annotations.coco.json", folder / "results.json"
-    assert boxscore.evaluate(*paths, geometry="mask").metrics["mAP"] == 0.474520985309386
+    found = figures(*paths, geometry="mask")
+    assert found[0] == 0.474520985309386
+    # pycocotools never matches an annotation whose id is 0, and sizes a mask by its "bbox".
+    truth, results = (json.loads(path.read_text()) for path in paths)
+    for record in truth["annotations"]:
+        record["id"] += 1
+    for record in results:
+        del record["bbox"]
+    assert found == reference_evaluation(truth, results, "segm", True).stats.tolist()
 
 
 def test_openpose_on_coco(data, cli):

@@ -10,7 +10,6 @@ from boxscore.geometry.box import iou
 from boxscore.geometry.interface import OverlapRules
 from boxscore.geometry.kernels.overlaps import shared_pixels
 from boxscore.geometry.shaped import (
-    ADD_SIZES,
     Extents,
     OverlapGeometry,
     overlap_ratio,
@@ -20,6 +19,7 @@ from boxscore.geometry.shaped import (
 from boxscore.support.arrays import Floats, Indices
 from boxscore.support.errors import InputError, show
 from boxscore.tables import Instances, Masks, Origin, Predictions, Truth
+from boxscore.tables.catalogs import ADD_SIZES
 from boxscore.tables.conversion import flag_column
 
 

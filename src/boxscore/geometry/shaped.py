@@ -15,11 +15,11 @@ from boxscore.geometry.kernels.overlaps import promising_pairs
 from boxscore.support.arrays import Flags, Floats, Indices
 from boxscore.support.errors import InputError
 from boxscore.tables import Instances, Predictions, Shapes, Truth
+from boxscore.tables.catalogs import ADD_SIZES
 
 S = TypeVar("S", bound=Shapes)
 
 ANY_OVERLAP = sys.float_info.min
-ADD_SIZES = "Give image sizes with --images: a folder of images, or a JSON file of sizes."
 
 
 class Extents(NamedTuple):

@@ -15,6 +15,8 @@ from boxscore.tables.origin import Origin
 
 C = TypeVar("C", bound="Catalog")
 
+ADD_SIZES = "Give image sizes with --images: a folder of images, or a JSON file of sizes."
+
 
 @dataclass(frozen=True, eq=False)
 class Catalog:

@@ -3,7 +3,7 @@
 import cython
 import numpy as np
 from cython import Py_ssize_t, cfunc, declare, exceptval, nogil, uchar
-from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Text, prefetch, multiply_high
+from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Text, multiply_high, prefetch
 from cython.cimports.libc.stdint import int32_t, int64_t, uint64_t
 from cython.cimports.libc.string import memcmp, memcpy
 

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import chain
 from math import isnan, nan
-from typing import Any
+from operator import itemgetter
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,6 +19,9 @@ from boxscore.tables.masks.kernels.encoding import Encoder
 from boxscore.tables.masks.kernels.runs import MAX_SIDE
 from boxscore.tables.origin import Origin
 
+# The text, points, spans and sizes of `Masks`.
+Packed: TypeAlias = "tuple[Array, Floats, Counts, Indices]"
+
 NO_POINTS = np.empty((0, 2))
 POLYGON_SIZE = -1, -1
 FORMS = "a list of polygons, an RLE with a size and counts, or a binary array"
@@ -25,8 +31,8 @@ class _Unusable(ValueError):
     """Says what a mask must be."""
 
 
-def pack_masks(values: Any, origin: Origin) -> tuple[Array, Floats, Counts, Indices]:
-    """The text, points, spans and sizes. Strings are copied as they are, and checked later."""
+def pack_masks(values: Any, origin: Origin) -> Packed:
+    """Strings are copied as they are, and checked later."""
     if (
         hasattr(values, "shape")
         and (stack := to_numpy(values)).dtype != object
@@ -35,8 +41,29 @@ def pack_masks(values: Any, origin: Origin) -> tuple[Array, Floats, Counts, Indi
         return _pack_stack(stack, origin)
     if isinstance(values, Mapping | str | bytes) or not isinstance(values, Iterable):
         raise InputError(f"{origin.name}: masks must hold one mask per row, not {show(values)}.")
+    masks = list(values)
+    with suppress(LookupError, TypeError, ValueError, OverflowError):
+        return _pack_strings(masks)
+    return _pack_each(masks, origin)
+
+
+def _pack_strings(rles: list[Any]) -> Packed:
+    """The usual results, without a loop in Python. It raises at anything else."""
+    if set(map(type, rles)) != {dict}:
+        raise TypeError
+    counts, sides = (list(map(itemgetter(key), rles)) for key in ("counts", "size"))
+    is_bytes = set(map(type, counts)) == {bytes}
+    text = b"".join(counts) if is_bytes else "".join(counts).encode("ascii")
+    sizes = np.array(array("i", chain.from_iterable(sides)), np.int32).reshape(-1, 2)
+    if set(map(len, sides)) != {2} or sizes.min() < 0 or sizes.max() > MAX_SIDE:
+        raise ValueError
+    ends = np.cumsum([0, *map(len, counts)], dtype=np.int64)
+    return np.frombuffer(text, np.uint8), NO_POINTS, np.stack([ends[:-1], ends[1:]], axis=1), sizes
+
+
+def _pack_each(masks: list[Any], origin: Origin) -> Packed:
     text, points, spans, sizes = bytearray(), array("d"), array("q"), array("i")
-    for row, mask in enumerate(values):
+    for row, mask in enumerate(masks):
         try:
             if type(mask) is not dict and _is_polygons(mask):
                 spans.append(len(points) // 2)
@@ -60,9 +87,9 @@ def pack_masks(values: Any, origin: Origin) -> tuple[Array, Floats, Counts, Indi
     )
 
 
-def _pack_stack(stack: Array, origin: Origin) -> tuple[Array, Floats, Counts, Indices]:
+def _pack_stack(stack: Array, origin: Origin) -> Packed:
     if not len(stack):
-        return pack_masks([], origin)
+        return _pack_each([], origin)
     if stack.ndim == 4 and stack.shape[1] == 1:  # As torchvision's models give them.
         stack = stack[:, 0]
     try:
@@ -77,9 +104,9 @@ def _encode(stack: Array) -> tuple[Array, Counts]:
     if stack.ndim != 3 or stack.dtype.kind not in "biuf":
         raise _Unusable("masks must be numbers of shape [H, W] each, or [N, H, W] in all")
     _size(stack.shape[1:])
-    if stack.dtype.kind == "f" and not ((stack == 0) | (stack == 1)).all():
+    pixels = (stack if stack.itemsize == 1 else stack != 0).view(np.uint8)
+    if stack.dtype.kind == "f" and np.count_nonzero(stack == 1) != np.count_nonzero(pixels):
         raise _Unusable("a mask must hold only 0 and 1 (threshold it, as in masks > 0.5)")
-    pixels = stack.view(np.uint8) if stack.itemsize == 1 else (stack != 0).view(np.uint8)
     encoder = Encoder()
     if not pixels.size:
         spans = np.zeros((len(stack), 2), np.int64)
