@@ -237,3 +237,13 @@ def test_overrides_in_coco(tmp_path, name):
     path = saved(tmp_path, "gt.json", truth)
     plain = five_lines(ours, path, copy.deepcopy(results), "segm")
     assert agree(caller, path, results)["stats"][0] != plain["stats"][0]
+
+
+def test_a_patched_iou_function(monkeypatch, files):
+    def caller(api):
+        original = api.mask.iou
+        monkeypatch.setattr(api.mask, "iou", lambda *sides: np.multiply(original(*sides), 0.8))
+        return five_lines(api, *files)
+
+    plain = five_lines(ours, *files)
+    assert agree(caller)["stats"][0] < plain["stats"][0]

@@ -35,6 +35,7 @@ __all__ = ["COCOeval", "Params", "maskUtils"]
 Groups: TypeAlias = dict[tuple[Any, Any], list[Record]]
 
 ARRAYS = "precision", "recall", "scores"
+OWN_IOU = maskUtils.iou  # Callers also patch this function, to try another measure.
 
 
 class COCOeval:
@@ -51,9 +52,7 @@ class COCOeval:
     """
 
     _run: Run | None = None  # The last evaluation, if the engine did it in one go.
-    _batch: tuple[Any, Batch] | None = (
-        None  # Entries made ready for `evaluateImg`, from these ious.
-    )
+    _batch: tuple[Any, Batch] | None = None  # Some `ious`, and their entries for `evaluateImg`.
     _curves: tuple[Record, CocoArrays] | None = None  # What `eval` is built from.
 
     def __init__(self, cocoGt: Any = None, cocoDt: Any = None, iouType: str = "segm") -> None:
@@ -112,7 +111,7 @@ class COCOeval:
         params.maxDets = sorted(params.maxDets)
 
         measure = "computeOks" if params.iouType == "keypoints" else "computeIoU"
-        if replaced(self, "_prepare", measure, "evaluateImg"):
+        if replaced(self, "_prepare", measure, "evaluateImg") or maskUtils.iou is not OWN_IOU:
             self._evaluate_by_cell(getattr(self, measure))
         else:
             with advice_for_callers():
