@@ -149,6 +149,18 @@ def test_one_missing_score_does_not_turn_predictions_into_truth(tmp_path):
         convert(source, tmp_path / "out.parquet")
 
 
+def test_a_source_with_both_sides_needs_a_choice(tmp_path):
+    def drawn(x):
+        value = {"x": x, "y": 0, "width": 9, "height": 9, "rectanglelabels": ["cat"]}
+        return [{"result": [{"value": value, "score": 0.5}]}]
+
+    task = {"data": {"image": "a.jpg"}, "annotations": drawn(1), "predictions": drawn(2)}
+    (source := tmp_path / "tasks.json").write_text(json.dumps([task]))
+    with pytest.raises(InputError, match="Choose with --side"):
+        convert(source, tmp_path / "out.parquet")
+    assert convert(source, tmp_path / "out.parquet", side="truth").side == "truth"
+
+
 @each_target
 def test_no_detections(tmp_path, suffix):
     assert boxscore.evaluate(*round_trip(tmp_path, suffix, base_case()[0], [])).metrics["mAP"] == 0

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 
 import numpy as np
 import pyarrow as pa
@@ -108,6 +109,8 @@ def test_shapes(tmp_path, geometry):
     shards = write_shards(pq.read_table(tmp_path / "all.parquet"), tmp_path / "shards")
     sigmas = [0.2, 0.2] if geometry == "keypoints" else None
     assert assert_same(truth, shards, geometry=geometry, sigmas=sigmas).metrics["mAP"] > 0
+    if geometry == "oriented":
+        assert_same(truth, shards, protocol="dota")
 
 
 def test_no_detections(case, tmp_path):
@@ -149,6 +152,14 @@ def test_refusals(case):
         InputError, match=r"part-0\.parquet, row \d+: .* 1 of 15 images are unknown"
     ):
         boxscore.distributed.evaluate(truth, shards)
+
+
+def test_a_scheduler_that_does_not_answer(case, monkeypatch):
+    monkeypatch.setattr("boxscore.distributed.cluster.CONNECT_SECONDS", 0.2)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="Cannot reach the Dask scheduler"):
+            boxscore.distributed.evaluate(*case, scheduler=f"127.0.0.1:{silent.getsockname()[1]}")
 
 
 def test_the_command_on_a_cluster(case, cluster, cli, tmp_path):

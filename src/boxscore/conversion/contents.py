@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from string import digits
 from typing import Any
@@ -14,8 +15,10 @@ from boxscore.support.errors import InputError, choose
 from boxscore.support.options import Options
 from boxscore.tables import Instances, Masks, Poses, Quads
 
-# Predictions come first: read as truth, they would lose their scores.
-LOADERS = {"predictions": load_predictions, "truth": load_truth}
+LOADERS: dict[str, Callable[..., Instances]] = {
+    "truth": load_truth,
+    "predictions": load_predictions,
+}
 
 
 @dataclass
@@ -37,19 +40,17 @@ class Contents:
 
 def read_contents(source: Any, side: str | None, options: Options) -> Contents:
     """Readers give one kind of shape at a time, so each is asked for, unless one was named."""
-    side, table = _read_side(source, side, options)
+    contents = _read_side(source, side, options)
+    side, table = contents.side, contents.table
     table.check_sizes()
-    contents = Contents(side, table, [table] if table.shapes is not None else [])
+    contents.shaped += [table] * (table.shapes is not None)
     if "geometry" in options or table.shapes is not None or not len(table):
         return contents
     for geometry in GEOMETRIES:
         if geometry == "box":
             continue
-        try:
-            other = LOADERS[side](source, {**options, "geometry": geometry})
-        except InputError:
-            continue
-        if other.shapes is None or _are_plain_boxes(other.shapes):
+        other = _attempt(LOADERS[side], source, {**options, "geometry": geometry})
+        if isinstance(other, InputError) or other.shapes is None or _are_plain_boxes(other.shapes):
             continue
         if _same_rows(table, other):
             contents.shaped.append(other)
@@ -72,35 +73,43 @@ def shape_values(table: Instances) -> tuple[str, list[Any]]:
     return "obb", shapes.corners.reshape(-1, 8).tolist()
 
 
-def _read_side(source: Any, side: str | None, options: Options) -> tuple[str, Instances]:
+def _read_side(source: Any, side: str | None, options: Options) -> Contents:
     if side is None and ("truth_boxes" in options or "truth_format" in options):
         side = "truth"
     if side is None and ("pred_boxes" in options or "pred_format" in options):
         side = "predictions"
     if side is not None:
-        return side, choose("side", side, LOADERS)(source, options)
+        return Contents(side, choose("side", side, LOADERS)(source, options))
+    truth, found = (_attempt(load, source, options) for load in (load_truth, load_predictions))
+    if isinstance(truth, InputError):
+        if not isinstance(found, InputError):
+            return Contents("predictions", found)
+        if str(truth) == str(found):
+            raise truth
+        fixes = [error.fix for error in (truth, found) if error.fix]
+        message = f"As truth: {truth} As predictions: {found}"
+        raise InputError(message, fixes[0] if len(fixes) == 1 else [])
+    if isinstance(found, InputError):
+        if _is_about_a_later_row(found, truth):
+            raise InputError(f"{found} To drop the scores, add --side truth.")
+        return Contents("truth", truth)
+    if not len(found):  # With no rows, no score was missed.
+        return Contents("truth", truth)
+    if not np.array_equal(truth.boxes, found.boxes):
+        raise InputError(
+            f"{truth.origin.name} can be read as truth or as predictions, with different boxes. "
+            "Choose with --side truth or --side predictions."
+        )
+    return Contents("predictions", found)
+
+
+def _attempt(
+    load: Callable[..., Instances], source: Any, options: Options
+) -> Instances | InputError:
     try:
-        predictions = load_predictions(source, options)
-    except InputError as as_predictions:
-        try:
-            truth = load_truth(source, options)
-        except InputError as as_truth:
-            if str(as_truth) == str(as_predictions):
-                raise
-            fixes = [error.fix for error in (as_truth, as_predictions) if error.fix]
-            raise InputError(
-                f"As truth: {as_truth} As predictions: {as_predictions}",
-                fixes[0] if len(fixes) == 1 else [],
-            ) from None
-        if _is_about_a_later_row(as_predictions, truth):
-            raise InputError(f"{as_predictions} To drop the scores, add --side truth.") from None
-        return "truth", truth
-    if not len(predictions):  # With no rows, no score was missed.
-        try:
-            return "truth", load_truth(source, options)
-        except InputError:
-            pass
-    return "predictions", predictions
+        return load(source, options)
+    except InputError as error:
+        return error
 
 
 def _is_about_a_later_row(error: InputError, table: Instances) -> bool:

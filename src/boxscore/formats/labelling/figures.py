@@ -13,6 +13,7 @@ from boxscore.support.errors import InputError, show
 
 # A polygon with this many corners has 99.96% of its ellipse's area.
 ELLIPSE_CORNERS = 128
+LARGEST = 1e15
 MOST_PIXELS = 1 << 28
 ABSENT, OCCLUDED, VISIBLE = 0, 1, 2
 
@@ -50,7 +51,7 @@ def numbers(values: Any, place: str, shape: tuple[int, ...] = (-1,)) -> Floats:
     """Finite coordinates, or an error that names their place."""
     try:
         found = np.array(values, np.float64)
-        if found.size and found.shape[1:] == shape[1:] and math.isfinite(found.sum()):
+        if found.size and found.shape[1:] == shape[1:] and np.abs(found).max() < LARGEST:
             return found.reshape(shape)
     except (TypeError, ValueError, OverflowError):
         pass

@@ -133,9 +133,8 @@ def _shapes(sheet: Sheet, fields: Fields, geometry: str) -> dict[str, Any]:
         return {keyword: list(map(_mask, cells))}
     numbers = _rectangular(sheet, position, None)
     # A flat list is COCO's x, y and visibility. A nested one shows its own width.
-    nested = len(cells) and np.ndim(cells[0][0])
-    width = len(cells[0][0]) if nested else 3
-    if numbers.shape[1] % width:
+    width = np.shape(cells[0][0])[-1] if numbers.size and np.ndim(cells[0][0]) else 3
+    if numbers.shape[1] % width or (len(cells) and not numbers.size):
         raise sheet.cell_error(0, position, "x, y and visibility for each keypoint", cells[0])
     return {keyword: numbers.reshape(len(numbers), numbers.shape[1] // width, width)}
 
