@@ -99,6 +99,12 @@ def test_unusual_but_valid_rles(case, score):
     assert score(truth, results)["mAP"] == 1
 
 
+def test_pixels_saved_as_nested_lists_are_not_taken_for_polygons(score):
+    record = annotation(1, [0, 0, 4, 4], segmentation=np.eye(4, dtype=int).tolist(), score=1)
+    truth = dataset([record]) | {"images": [{"id": 1, "width": 4, "height": 4}]}
+    assert score(truth, [record])["mAP"] == pytest.approx(1)
+
+
 def test_bytes_counts_are_read_and_the_callers_data_is_unchanged(case):
     truth, results = case
     for result in results:

@@ -20,7 +20,7 @@ from boxscore.support.arrays import Floats, Indices
 from boxscore.support.errors import InputError, show
 from boxscore.tables import Instances, Masks, Origin, Predictions, Truth
 from boxscore.tables.catalogs import ADD_SIZES
-from boxscore.tables.conversion import flag_column
+from boxscore.tables.conversion import flag_column, float_column
 
 
 def mask_iou(a: Any, b: Any, *, crowd: Any = None, size: tuple[int, int] | None = None) -> Floats:
@@ -45,6 +45,7 @@ def mask_iou(a: Any, b: Any, *, crowd: Any = None, size: tuple[int, int] | None 
     if size is None and len(sizes) and sizes.max() < 0:
         raise InputError("Polygons need their image's size, as in size=(height, width).")
     canvas = sizes.max(axis=0, initial=0) if size is None else size
+    canvas = float_column(canvas, "size", (2,), Origin("size", unit="entry"))
     first, second = first.rasterised(canvas, origins[0]), second.rasterised(canvas, origins[1])
     Masks.concatenate([first, second]).common_size()
     shared = iou(first.boxes, second.boxes, "xywh")

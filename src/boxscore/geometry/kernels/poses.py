@@ -12,6 +12,9 @@ Numbers = cython.typedef(cython.pointer[cython.const[double]])
 AREA_EPSILON = declare(double, 2.0**-52)
 # Leaves room for rounding, so that no pair is ruled out in error.
 MARGIN = declare(double, 1 - 1e-9)
+# exp(-e) never exceeds the greater of 1 - CHORD_SLOPE * e and CHORD_END, which is far cheaper.
+CHORD_SLOPE = declare(double, 0.43)
+CHORD_END = declare(double, 0.14)
 # The shape of NumPy's pairwise sum.
 LANES = declare(Py_ssize_t, 8)
 BLOCK = declare(Py_ssize_t, 128)
@@ -81,15 +84,15 @@ def _region_errors(
 @nogil
 @exceptval(check=False)
 def _similarity(terms: cython.p_double, count: Py_ssize_t, area: double, floor: double) -> double:
+    fall: double = CHORD_SLOPE / (area + AREA_EPSILON) / 2
     ceiling: double = 0
     k: Py_ssize_t
     for k in range(count):
-        terms[k] = terms[k] / (area + AREA_EPSILON) / 2
-        ceiling += 1 / (1 + terms[k])  # At least exp(-term), and far cheaper.
+        ceiling += max(1 - fall * terms[k], CHORD_END)
     if ceiling < MARGIN * floor * count:
         return 0
     for k in range(count):
-        terms[k] = exp(-terms[k])
+        terms[k] = exp(-(terms[k] / (area + AREA_EPSILON) / 2))
     return _sum(terms, count) / count
 
 

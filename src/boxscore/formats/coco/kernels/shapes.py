@@ -21,7 +21,7 @@ from cython.cimports.boxscore.formats.coco.kernels.numbers import read_number
 from cython.cimports.boxscore.formats.coco.kernels.tokens import skip_space
 from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Text
 from cython.cimports.boxscore.tables.masks.kernels.runs import write_run
-from cython.cimports.libc.math import NAN, floor
+from cython.cimports.libc.math import NAN, floor, isnan
 from cython.cimports.libc.stdint import int32_t, int64_t, uint64_t
 from cython.cimports.libc.string import memchr, memcmp, memcpy
 
@@ -212,6 +212,20 @@ def _read_rle(at: Text, end: Text, out: pointer[Output], size: pointer[int32_t])
     return at + 1 if has_counts and size[0] >= 0 else NULL
 
 
+@cfunc
+@nogil
+@exceptval(check=False)
+def _read_polygons(at: Text, out: pointer[Output]) -> Text:
+    """Lists of nothing but 0 and 1 are unusual, since they may be lines of pixels."""
+    numbers: cython.p_double = out.numbers
+    at = _read_nested(at, out, True)
+    i: Py_ssize_t
+    for i in range(out.numbers - numbers):
+        if numbers[i] != 0 and numbers[i] != 1 and not isnan(numbers[i]):
+            return at
+    return at if out.numbers == numbers else NULL
+
+
 def read_masks(text: Bytes, spans: Spans) -> tuple:
     """The text, points, spans and sizes of a `Masks`, and the rows left empty as unusual."""
     room = _total_length(spans) + 2
@@ -234,7 +248,7 @@ def read_masks(text: Bytes, spans: Spans) -> tuple:
             start: Output = out
             if at[0] == ord("{") and _read_rle(at, end, address(out), address(sizes[row, 0])):
                 written[row, 0], written[row, 1] = start.text - first.text, out.text - first.text
-            elif _read_nested(at, address(out), True):
+            elif _read_polygons(at, address(out)):
                 written[row, 0] = (start.numbers - first.numbers) // 2
                 written[row, 1] = (out.numbers - first.numbers) // 2
             else:
