@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.coverage import simulate
 from benchmarks.workloads.trials import Design
-from boxscore import InputError
+from boxscore import Evaluator, InputError
 from boxscore.analysis.uncertainty import compare, interval
 from boxscore.analysis.uncertainty.student import critical_value, tail_probability
 from boxscore.engine.resampling import Resampler
@@ -133,6 +133,23 @@ def test_a_model_does_not_differ_from_itself(weak_and_strong):
     same = compare(weak_and_strong[0], without_boxes(weak_and_strong[0]))
     assert (same.difference, same.interval, same.p_value) == (0, (0, 0), pytest.approx(1))
     assert not (same.significant or same.regression or same.changed_images)
+
+
+def test_a_streamed_result_has_the_same_interval_and_can_be_compared():
+    truth, [found] = Design(20, 3).draw(np.random.default_rng(0), 1)
+
+    def on_image(table, image):
+        rows = table.images.ids[table.image] == image
+        boxes = np.hstack([table.boxes[rows, :2], table.boxes[rows, :2] + table.boxes[rows, 2:]])
+        scores = {"scores": table.scores[rows]} if table is found else {"image_id": image}
+        return [{"boxes": boxes, "labels": table.classes.ids[table.label[rows]], **scores}]
+
+    evaluator = Evaluator()
+    for image in reversed(range(20)):
+        evaluator.update(on_image(truth, image), on_image(found, image))
+    streamed, whole = evaluator.compute(), score(truth, found)
+    assert interval(streamed).to_dict() == interval(whole).to_dict()
+    assert compare(whole, streamed).interval == (0, 0)
 
 
 def test_two_images_prove_nothing_but_do_not_clear_a_drop():
