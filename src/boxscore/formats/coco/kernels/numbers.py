@@ -164,6 +164,33 @@ def skip_number(at: Text) -> Text:
 @exceptval(check=False)
 def read_number(at: Text, value: cython.pointer[double]) -> Text:
     """Like `skip_number`, and writes the value."""
+    # The usual number has a point within its first word. Closing that gap leaves one run of digits.
+    values: uint64_t = _digit_values(at)
+    point: cython.int = _leading_digits(values)
+    if not 0 < point < 8 or at[point] != ord(".") or (point > 1 and at[0] == ord("0")):
+        return _read_any_number(at, value)
+    before: uint64_t = (cast(uint64_t, 1) << (8 * point)) - 1
+    values = (values & before) | (_digit_values(at + 1) & ~before)
+    count: cython.int = _leading_digits(values)
+    whole: uint64_t
+    end: Text
+    if count < 8:
+        whole, end = _eight_digits(values << (64 - 8 * count)), at + count + 1
+    else:
+        whole = _eight_digits(values)
+        end = _append_digits(at + 9, address(whole))
+    digits: Py_ssize_t = end - at - 1
+    if digits > point and end[0] | 0x20 != ord("e"):
+        value[0] = _scale(whole, digits, point - digits)
+        if value[0] >= 0:
+            return end
+    return _read_any_number(at, value)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _read_any_number(at: Text, value: cython.pointer[double]) -> Text:
     if at[0] == ord("-"):
         return _read_negative(at + 1, value)
     start: Text = at
@@ -216,6 +243,7 @@ def _leading_zero_digits(at: Text) -> Py_ssize_t:
 @cfunc
 @nogil
 @exceptval(check=False)
+@cython.inline
 def _scale(whole: uint64_t, digits: Py_ssize_t, exponent: int64_t) -> double:
     """`whole * 10**exponent`, correctly rounded, or -1 where that takes more than a word."""
     if digits <= EXACT_DIGITS and -EXACT_POWER <= exponent <= 0:
