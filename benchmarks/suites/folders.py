@@ -1,7 +1,8 @@
 """VOC and YOLO folders, from files to figures, beside peers and beside only reading the bytes.
 
 The peers get the cheapest route that they offer: no image is opened, and globox computes one
-figure. Neither reads `comp4` files or knows `difficult`, so their VOC figures are not compared.
+figure. Neither reads `comp4` files, so a few lines here do. Neither has VOC's rules, so
+`voc2007-ap50` sets boxscore's `voc07` beside globox's COCO AP at IoU 0.5.
 """
 
 from collections import defaultdict
@@ -14,18 +15,14 @@ from benchmarks.workloads.folders import VOC2007, write_voc2007, write_yolo
 
 SIZE = WIDTH, HEIGHT
 # No contender's imports are timed, and boxscore makes these when it first needs them.
-LAZY_IMPORTS = (
-    "lxml.etree",
-    "pyarrow.csv",
-    "PIL.JpegImagePlugin",
-    *(f"boxscore.formats.{name}" for name in ("voc", "yolo", "tabular")),
-)
+LAZY_IMPORTS = ("lxml.etree", "pyarrow.csv", "PIL.JpegImagePlugin")
 
 
 def ours(truth, predictions, folder, images=None, **options):
     import boxscore
+    from boxscore.formats import FORMATS
 
-    for module in LAZY_IMPORTS:
+    for module in *LAZY_IMPORTS, *FORMATS.values():
         import_module(module)
     sides, images = (folder / truth, folder / predictions), images and folder / images
     return lambda: [boxscore.evaluate(*sides, images=images, **options).metrics["mAP"]]
@@ -95,7 +92,8 @@ def supervision_voc(folder):
             truth.append(detections_from_xml_obj(parse(path).getroot(), classes, SIZE)[0])
             numbers = np.array([row[1:] for row in rows[path.stem]]).reshape(-1, 5)
             labels = np.array([classes.index(row[0]) for row in rows[path.stem]], int)
-            found.append(Detections(numbers[:, 1:], confidence=numbers[:, 0], class_id=labels))
+            # Its XML reader moves boxes from 1-based pixels to 0-based ones.
+            found.append(Detections(numbers[:, 1:] - 1, confidence=numbers[:, 0], class_id=labels))
         return [MeanAveragePrecision().update(found, truth).compute().map50_95]
 
     return timed
@@ -148,6 +146,6 @@ if VOC2007.is_dir():
         "only reading": partial(only_reading, ["VOC2007/Annotations", "results"]),
     }
     CASES += [
-        Case("voc2007-coco", VOC, {OURS: partial(ours, "VOC2007", "results")} | peers, None),
+        Case("voc2007-coco", VOC, {OURS: partial(ours, "VOC2007", "results")} | peers, 1e-3),
         Case("voc2007-ap50", VOC, at_one_threshold, None),
     ]

@@ -57,6 +57,14 @@ def test_a_split_that_lists_its_images(tree):
     assert (len(truth), truth.images.ids.tolist()) == (1, ["test1", "val2"])
 
 
+@pytest.mark.parametrize("entry", ["images/val", "val.txt"])
+def test_names_as_macos_stores_them(tree, entry):
+    files = {f"labels/val/{name}.txt": LABEL for name in ("a", "e\u0301")}
+    files |= {f"images/val/{name}.jpg": image() for name in ("a", "e\u0301")}
+    files |= {"val.txt": "images/val/a.jpg\nimages/val/é.jpg", "results.txt": "1 .2 .3 .4 .5"}
+    assert len(read_truth(tree(files | {"data.yaml": f"val: {entry}"}))) == 2
+
+
 def test_a_split_is_its_images_but_a_folder_is_its_labels(tree):
     root = tree(dataset("{kind}/{split}") | {"labels/val/orphan.txt": LABEL})
     assert (len(read_truth(root)), len(read_truth(root / "labels" / "val"))) == (1, 2)

@@ -19,9 +19,14 @@ IMAGE_SUFFIXES = (
 WHOLE_NUMBER = re.compile(r"(\d{1,30})(\.0*)?", re.ASCII)
 
 
+def plain_path(name: object) -> str:
+    """A path with forward slashes, and with é as one character, which macOS stores as two."""
+    return normalize("NFC", str(name)).replace("\\", "/")
+
+
 def without_extension(name: object) -> str:
-    """An image's path, with forward slashes and without its extension."""
-    path = normalize("NFC", str(name)).replace("\\", "/")  # macOS splits the accent off an é.
+    """An image's plain path, without its extension."""
+    path = plain_path(name)
     return path.rpartition(".")[0] if path.lower().endswith(IMAGE_SUFFIXES) else path
 
 

@@ -23,9 +23,9 @@ class Batch(NamedTuple):
 
 
 def subfolder(folder: Path, *names: str) -> Path | None:
-    """The first of `names` that is a folder within `folder`, in any case."""
-    inside = {path.name.lower(): path for path in subfolders(folder)}
-    return next((inside[name.lower()] for name in names if name.lower() in inside), None)
+    """The first of `names` that is a folder within `folder`, in one of the usual cases."""
+    spellings = (own for name in names for own in (name, name.lower(), name.title(), name.upper()))
+    return next(filter(Path.is_dir, (folder / spelling for spelling in spellings)), None)
 
 
 def subfolders(folder: Path) -> list[Path]:

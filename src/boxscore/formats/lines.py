@@ -122,7 +122,7 @@ def sample_fields(source: Source, paths: Sequence[str]) -> list[list[str]]:
     sample = []
     for head in heads(source, paths):
         lines = head_text(head).splitlines()[:SAMPLE_LINES]
-        sample += [fields for fields in map(split_fields, lines) if _numbers_in(fields) >= 4]
+        sample += [fields for fields in map(split_fields, lines) if _is_record(fields)]
     return sample
 
 
@@ -147,6 +147,10 @@ def split_fields(line: str) -> list[str]:
         else:
             line = re.sub(r",(?=\s*([-+.\d,]|$))|(?<=\d),", " ", line)  # A name keeps its commas.
     return line.split()
+
+
+def _is_record(fields: list[str]) -> bool:
+    return _numbers_in(fields) >= max(4, len(fields) / 3)  # A README has more words.
 
 
 def _numbers_in(fields: list[str]) -> int:

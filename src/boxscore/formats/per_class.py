@@ -16,7 +16,9 @@ from boxscore.tables import Classes, Encoded
 
 def class_files(source: Source, pattern: re.Pattern[str]) -> list[str]:
     """The text files whose stems fit `pattern`."""
-    paths = source.files(".txt")
+    start = len(str(source.path)) if source.is_folder and source.path.name else 0
+    # Every pattern has an underscore, which rules most folders of label files out at little cost.
+    paths = [path for path in source.files(".txt") if "_" in path[start:]]
     return [path for path in paths if pattern.fullmatch(file_stem(path))]
 
 

@@ -113,7 +113,7 @@ def _listed(paths: list[str], image_set: str) -> list[str]:
     wanted = dict.fromkeys(map(stem, read_image_set(image_set)))
     if not wanted:
         raise InputError(f"{image_set} lists no images.")
-    stems = list(map(file_stem, paths))
+    stems = [stem(file_stem(path)) for path in paths]
     if missing := wanted.keys() - set(stems):
         raise InputError(
             f"{image_set} lists {len(missing):,} images that have no XML file: "

@@ -8,8 +8,8 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from boxscore.formats.filenames import IMAGE_SUFFIXES, without_extension
-from boxscore.formats.folder import files_below, subfolder, subfolders
+from boxscore.formats.filenames import IMAGE_SUFFIXES, plain_path, without_extension
+from boxscore.formats.folder import file_stem, files_below, subfolder, subfolders
 from boxscore.formats.lines import sample_fields
 from boxscore.formats.lists import read_image_set
 from boxscore.formats.per_image import label_files
@@ -37,10 +37,12 @@ def is_dataset(source: Source) -> bool:
     """Whether it is a YAML file, or a folder that has labels in the usual places below it."""
     if not source.is_folder:
         return bool(source.files(*YAML_SUFFIXES))
+    if subfolder(source.path, "labels"):
+        return True
     if sample_fields(source, source.files(".txt")):
         return False
     found = [path for path in source.files(*YAML_SUFFIXES) if Path(path).name in USUAL_YAML]
-    return bool(found or subfolder(source.path, "labels") or _splits_in(source.path))
+    return bool(found or _splits_in(source.path))
 
 
 def find_split(source: Source, split: str | None) -> Split:
@@ -64,8 +66,11 @@ def find_split(source: Source, split: str | None) -> Split:
         hint = f" It points at {show_some(declared.values())}." if declared else ""
         raise InputError(f"{source.name} has {lacks}.{hint} Give the folder of label files.")
     parts = [_folder(source, path) if path.is_dir() else _listed(path) for path in chosen]
-    labels_found, images = (sorted({p for part in parts for p in part[i]}) for i in range(2))
-    return Split(labels_found, images, description or _description_near(chosen[0]))
+    return Split(
+        sorted({path for paths, _ in parts for path in paths}),
+        sorted({path for _, paths in parts for path in paths}),
+        description or _description_near(chosen[0]),
+    )
 
 
 def _labels_folder(source: Source, split: str | None) -> Split:
@@ -154,7 +159,7 @@ def _folder(source: Source, labels: Path) -> tuple[list[str], list[str]]:
     images = files_below(folder, *IMAGE_SUFFIXES)
     paths = label_files(source, files_below(labels, ".txt"))
     shown = {without_extension(path[len(str(folder)) :]) for path in images}
-    kept = [path for path in paths if path[len(str(labels)) : -4].replace("\\", "/") in shown]
+    kept = [path for path in paths if plain_path(path[len(str(labels)) : -len(".txt")]) in shown]
     return (kept, images) if kept or not paths else (paths, [])
 
 
@@ -165,8 +170,8 @@ def _listed(image_list: Path) -> tuple[list[str], list[str]]:
     def folders(written: str) -> tuple[Path, dict[str, str]]:
         for folder in _moved(written, [image_list.parent, Path()], keep=1):
             if (labels := _labels_or_list(folder)) and labels.is_dir():
-                texts = (Path(path) for path in list_files(labels))
-                return folder, {p.stem: str(p) for p in texts if p.suffix.lower() == ".txt"}
+                texts = (path for path in list_files(labels) if path.lower().endswith(".txt"))
+                return folder, {plain_path(file_stem(path)): path for path in texts}
         raise InputError(f"{image_list} lists images in {show(written)}, which has no labels.")
 
     labels, images = [], []
@@ -182,7 +187,7 @@ def _swapped(path: Path, old: str, new: str) -> Path:
     """The path with its last part named `old` renamed, which is how YOLO pairs the two trees."""
     parts = list(path.parts)
     for index in reversed(range(len(parts))):
-        if parts[index].lower() in (old, "jpegimages" if old == "images" else old):
+        if parts[index].lower().removeprefix("jpeg") == old:  # Darknet also has JPEGImages.
             parent = Path(*parts[:index])
             return (subfolder(parent, new) or parent / new).joinpath(*parts[index + 1 :])
     return path

@@ -68,7 +68,7 @@ def read_predictions(source: Source, options: Options) -> Predictions:
     """A folder of text files, or a run's folder that has them in `labels`."""
     if not source.is_folder and is_dataset(source):
         raise InputError(f"{source.name} describes a dataset. Truth comes first, then predictions.")
-    if source.is_folder and is_dataset(source) and (labels := subfolder(source.path, "labels")):
+    if labels := subfolder(source.path, "labels"):
         with open_source(labels) as inner:
             return read_predictions(inner, options)
     paths = label_files(source) if source.is_folder else [source.name]
