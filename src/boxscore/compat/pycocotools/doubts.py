@@ -8,7 +8,7 @@ from typing import Any
 
 from boxscore.analysis.diagnosis import misreading
 from boxscore.compat.pycocotools.sides import Side
-from boxscore.geometry.shaped import ADD_SIZES
+from boxscore.alignment.units.py src.boxscore.tables.catalogs import ADD_SIZES
 from boxscore.results import Result
 from boxscore.support.arrays import Array
 from boxscore.support.errors import InputError, show_some
