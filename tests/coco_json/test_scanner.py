@@ -141,7 +141,7 @@ def test_a_syntax_error_is_located():
     good = b'{"image_id": 1, "bbox": [1, 2, 3, 4]}, '
     text = b"[" + good * 500 + b"{'image_id': 1}, " + good * 500
     place = text.index(b"'")
-    with pytest.raises(InputError, match=f"byte {place:,}: found .{3}image_id"):
+    with pytest.raises(InputError, match=f"byte {place:,}: found .+image_id"):
         scan(text, block_size=1000, threads=2)
 
 

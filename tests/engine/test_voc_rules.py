@@ -1,4 +1,3 @@
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -20,7 +19,8 @@ def test_equal_to_the_literal_reference(case, protocol, threshold):
     result = boxscore.evaluate(*case, protocol=protocol, iou=threshold, as_is=True)
     ours = [scores.AP for scores in result.classes.values()]
     expected = [voc_ap(*case, scores.id, protocol, threshold) for scores in result.classes.values()]
-    assert np.array_equal(ours, expected, equal_nan=True)
+    rounding = 1e-15 if protocol == "voc07" else 0  # It divides by 11 once, not at each point.
+    assert ours == pytest.approx(expected, rel=0, abs=rounding, nan_ok=True)
 
 
 def test_an_iou_of_exactly_one_half_passes_only_in_the_devkit():
