@@ -8,10 +8,10 @@ from typing import Any
 
 from boxscore.analysis.diagnosis import misreading
 from boxscore.compat.pycocotools.sides import Side
-from boxscore.alignment.units.py src.boxscore.tables.catalogs import ADD_SIZES
 from boxscore.results import Result
 from boxscore.support.arrays import Array
 from boxscore.support.errors import InputError, show_some
+from boxscore.tables.catalogs import ADD_SIZES
 
 MASKS_WITH_BOXES = (
     'The results have a "bbox". As in pycocotools, its area decides the size range of each, and it '
