@@ -33,7 +33,7 @@ def test_clean_input_has_none(protocol):
 def test_the_cap_with_the_map_without_it(options):
     tables = PACKED.truth(), PACKED.predictions()
     without = mean_ap(*tables, **options | {"max_detections": None})
-    assert f"Without it, mAP is {without}." in noted(evaluate(*tables, **options))["detection-cap"]
+    assert f"and {without} without it." in noted(evaluate(*tables, **options))["detection-cap"]
 
 
 def test_the_map_without_the_cap_is_estimated_on_a_large_input(monkeypatch):

@@ -71,7 +71,7 @@ def test_the_headline_and_the_classes_use_one_cap():
 def test_truth_against_itself_under_the_cap():
     result = evaluate(*packed_image())
     assert_scores(result, 0.663, "detection-cap")
-    for part in "cut 50 detections", "cannot pass 0.667", "mAP is 1.000", "--max-detections none":
+    for part in "cut 50 detections", "cannot pass 0.667", "and 1.000", "--max-detections none":
         assert part in result.findings[0].message
     assert_scores(evaluate(*packed_image(), max_detections=None), 1)
 

@@ -12,11 +12,10 @@ from boxscore.protocols import Protocol
 from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError, show
 from boxscore.tables import Instances, Predictions, Truth
+from boxscore.tables.catalogs import ADD_SIZES
 from boxscore.tables.layouts import NORMALISED_SUFFIX, layout_named
 
 T = TypeVar("T", bound=Instances)
-
-ADD_SIZES = "Give image sizes with --images: a folder of images, or a JSON file of sizes."
 
 
 def same_units(

@@ -47,4 +47,4 @@ def best_scored(scores: Floats, count: int) -> Array:
 
 def spaced(count: int, most: int) -> Indices:
     """About `most` of `count` rows. An odd step seldom keeps time with an image's rows."""
-    return np.arange(0, count, count // most | 1, np.int32)
+    return np.arange(0, count, count // most | 1, dtype=np.int32)

@@ -34,8 +34,11 @@ def detection_cap(result: Result) -> Iterator[Finding]:
     effect = f" Recall cannot pass {ceiling:.3f}." if ceiling < 1 - NOTICEABLE else ""
     if result.dataset is not None:
         without = _without_cap(result, result.dataset, capped)
-        matters = without and (effect or without != f"{result.metrics['mAP']:.3f}")
-        effect = f"{effect} Without it, mAP is {without}." if matters else ""
+        mean_ap = f"{result.metrics['mAP']:.3f}"
+        matters = without and (effect or without != mean_ap)
+        effect = (
+            f"{effect} mAP is {mean_ap} with the cap and {without} without it." if matters else ""
+        )
     if effect:
         scope = "image" if result.rules.cap_scope == "image" else "image and class"
         yield Finding(

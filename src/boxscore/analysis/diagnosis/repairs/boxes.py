@@ -41,6 +41,7 @@ MOST_CHANCE_BITS = 9
 # A frame is fitted to the data, so one exact box proves nothing.
 FRAME_BITS, ODDITY_BITS = EXACT_BITS, 3
 FRAME_STEPS = 4
+LEAST_MEAN_BITS = 1.2
 # What fitting a constant error to the data earns by itself.
 BIAS_BITS = 8
 SUGGESTIVE_BITS, CERTAIN_BITS = 16, 24
@@ -67,8 +68,10 @@ def box_repair(
     if margin < SUGGESTIVE_BITS or (bias := trials.bias_bits(best)) > 1.02 * bits + BIAS_BITS:
         return None
     certain = margin >= CERTAIN_BITS + 4 * math.sqrt(len(predictions))
-    if best.pred_resize and best.pred_resize.kind != "letterbox":
-        certain &= bias < 0.92 * bits  # Unlike padding, a scale is not itself a constant error.
+    if frame := best.pred_resize:
+        # Some frame fits nearly any poor model a little. Only padding is itself a constant error.
+        padded = frame.kind == "letterbox" and frame.width == frame.height
+        certain &= bits > LEAST_MEAN_BITS * len(predictions) and (padded or bias < 0.92 * bits)
     changes = trials.changes(best)
     return Repair(
         ", and ".join(cause_of(option, best, now) for option in changes), changes, certain
@@ -164,9 +167,10 @@ class _Trials:
 
     def _readings(self) -> Iterator[Reading]:
         now = self.now
+        truth_boxes = self._in_present_form(LAYOUTS[now.truth_boxes].y_first)
         yield now
         for layout in self.pred_layouts:
-            plain = now._replace(pred_boxes=layout, pred_resize=None)
+            plain = Reading(truth_boxes, layout, None)
             both = (plain._replace(truth_boxes=other) for other in self.truth_layouts)
             yield from filter(self._is_fair, both)
             if now.pred_resize:
@@ -174,7 +178,7 @@ class _Trials:
             if LAYOUTS[layout].normalised:
                 frames = [Frame(kind, 640, 640) for kind in ("letterbox", "fit")]
             else:
-                targets = self.targets[now.truth_boxes]
+                targets = self.targets[truth_boxes]
                 frames = list(likely_frames(self.probes(plain), targets, self.sizes))
             yield from (plain._replace(pred_resize=f) for f in frames if f.width and f.height)
 
@@ -184,9 +188,12 @@ class _Trials:
         new, old = ([LAYOUTS[layout].form for layout in each[:2]] for each in (reading, self.now))
         if new[0] != new[1] or new[0] in old:
             return True
-        as_read = LAYOUTS[self.now.truth_boxes][:2]
-        (kept,) = (name for name in self.truth_layouts if LAYOUTS[name][:2] == as_read)
+        kept = self._in_present_form(LAYOUTS[reading.truth_boxes].y_first)
         return self.credit[reading.truth_boxes] > self.credit[kept] + 0.3
+
+    def _in_present_form(self, y_first: bool) -> str:
+        wanted = LAYOUTS[self.now.truth_boxes].form, y_first
+        return next(name for name in self.truth_layouts if LAYOUTS[name][:2] == wanted)
 
     def _merit(self, reading: Reading) -> float:
         credit = self.credit[reading.truth_boxes]

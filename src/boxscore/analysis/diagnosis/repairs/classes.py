@@ -80,7 +80,7 @@ def class_repair(
         return None
     judge = _Judge(votes, now, truth, predictions)
     name, found = max(_known_maps(own, truth, votes), key=lambda named: judge.merit(named[1]))
-    if judge.merit(found) <= judge.merit(now):
+    if judge.evidence(found) < SUGGESTIVE_BITS:
         name, found = "", now
     evidence = judge.evidence(found)
     assigned = _assigned(votes, found, judge.used, judge.has_objects)

@@ -14,7 +14,6 @@ import numpy as np
 from boxscore.alignment import align
 from boxscore.alignment.dataset import on_same_images
 from boxscore.alignment.images import find_images
-from boxscore.alignment.units import ADD_SIZES
 from boxscore.analysis.diagnosis.repairs.boxes import box_repair
 from boxscore.analysis.diagnosis.repairs.classes import class_repair
 from boxscore.analysis.diagnosis.repairs.reading import Reading
@@ -28,6 +27,7 @@ from boxscore.support.errors import InputError
 from boxscore.support.kernels.codes import occurring
 from boxscore.support.options import Options
 from boxscore.tables import Classes, Instances, Predictions, Truth
+from boxscore.tables.catalogs import ADD_SIZES
 from boxscore.tables.ids import positions
 from boxscore.tables.layouts import NORMALISED_SUFFIX, sides
 
