@@ -46,6 +46,15 @@ def test_some_classes(protocol, agnostic):
     assert assert_same(truth, results, protocol=protocol, **options).metrics["mAP"] > 0
 
 
+def test_analyses_take_a_streamed_result():
+    case = random_case(3, images=12, objects=60, detections=200)
+    whole, ours = one_shot(*case, as_is=True), streamed(*case, as_is=True)
+    assert boxscore.compare(ours, whole, resamples=20).difference == 0
+    intervals = [boxscore.interval(result, resamples=20).mAP for result in (ours, whole)]
+    assert intervals[0] == intervals[1]
+    np.testing.assert_equal(*(boxscore.choose_thresholds(r).to_dict() for r in (ours, whole)))
+
+
 @pytest.mark.parametrize("rows", [1, 40, 10**6])
 def test_the_buffer_size_changes_nothing(monkeypatch, rows):
     monkeypatch.setitem(pending.MOST_ROWS, "box", rows)

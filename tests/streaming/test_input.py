@@ -47,11 +47,13 @@ def test_reset_and_no_images():
     assert earlier.curve(1).scores.tolist() == [0.9]
 
 
-@pytest.mark.parametrize("dtype", ["f2", "f4", ">f8", "i2", "u2", "i8", "g", "O"])
-def test_any_dtype_and_strides(dtype):
-    boxes = np.array([A, STRAY, B], dtype).T.copy().T[::2]
-    target = {"boxes": boxes, "labels": np.array([3, 0, 4], dtype)[::2]}
-    assert ap([target], [target | {"scores": np.array([1, 2], dtype)}]) == pytest.approx(1)
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", ">f8", "i2", "u2", "i8", "g", "O"])
+@pytest.mark.parametrize("arrange", [np.asarray, np.ascontiguousarray])
+def test_any_dtype_and_strides(dtype, arrange):
+    boxes = arrange(np.array([A, STRAY, B], dtype).T.copy().T[::2])
+    target = {"boxes": boxes, "labels": arrange(np.array([3, 0, 4], dtype)[::2])}
+    found = {"boxes": [A, B], "labels": [3, 4], "scores": np.array([1, 2], dtype)}
+    assert ap([target], [found]) == pytest.approx(1)
 
 
 def test_a_large_float16_box_is_a_false_alarm():

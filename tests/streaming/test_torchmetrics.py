@@ -197,6 +197,12 @@ def test_a_cap_other_than_100():
     assert (ours["map"], ours["map_per_class"], ours["mar_300"]) == (1, 1, 1)
 
 
+def test_class_metrics_leave_micro_averages_alone():
+    arguments = {"iou_type": ("bbox", "segm"), "average": "micro"}
+    ours = computed(MeanAveragePrecision, *masks(3), class_metrics=True, **arguments)
+    assert ours["segm_map"] == computed(Original, *masks(3), **arguments)["segm_map"]
+
+
 def test_false_masks_on_an_image_without_objects_count():
     mask = {"masks": torch.ones(1, 4, 4, dtype=torch.bool)}
     preds = [image([A], [0.9]) | mask, image([A], [0.5]) | mask]

@@ -6,10 +6,10 @@ import io
 import json
 import os
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from tokenize import TokenError
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -125,7 +125,7 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
 
 
 def _plan(header: Mapping[str, Any], overrides: Options, path: PathLike) -> Plan:
-    options = cast("Options", {**header["options"], **overrides})
+    options: Any = {**header["options"], **overrides}
     if options.get("protocol") == {}:
         raise InputError(f"{path} was made under a custom protocol. Give it again, in protocol=.")
     plan = Plan(options, header["categories"])
@@ -150,7 +150,7 @@ def _check_columns(columns: Mapping[str, Array], protocol: Protocol, classes: in
     for name, (dtype, axes) in COLUMNS.items():
         column = columns[name]
         shape = tuple(map(lengths.setdefault, axes, column.shape))
-        if (column.dtype, column.shape, column.ndim) != (dtype, shape, len(axes)):
+        if column.dtype != np.dtype(dtype) or column.shape != shape or column.ndim != len(axes):
             raise ValueError(f"{name} is {column.dtype} of shape {list(column.shape)}")
         if not column.flags.c_contiguous or max(shape) > MAX_ROWS:
             raise ValueError(f"{name} is too long, or in the wrong order")
@@ -191,4 +191,4 @@ def _plain(value: Any) -> Any:
         return os.fspath(value)
     if hasattr(value, "tolist"):
         return value.tolist()
-    return dict(value) if isinstance(value, Mapping) else list(cast("Iterable[Any]", value))
+    return dict(value) if isinstance(value, Mapping) else list(value)

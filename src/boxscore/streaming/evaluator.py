@@ -54,12 +54,13 @@ class Evaluator:
             options = {"truth_boxes": layout, "pred_boxes": layout, **options}
         self._plan = Plan(options, categories)
         self.reset()
+        if self._plan.protocol.geometry != "box":
+            self._joined()  # Matching no images lets the geometry refuse its settings now.
 
     def reset(self) -> None:
         """Forget every image."""
         self._ledger, self._pending = Ledger(habits=self._plan.first_habits), Pending(self._plan)
         self._shards: list[Shard] = []
-        self._match_pending(self._ledger.habits)  # With no images, this tries the options out.
 
     def update(self, targets: Any, predictions: Any, *, image_ids: Any = None) -> None:
         """Add a batch. Nothing that was passed in is kept or changed.
@@ -171,7 +172,7 @@ class Evaluator:
 
     def _joined(self) -> Shard:
         """All the matches in one table, which takes the place of its parts."""
-        if len(self._pending):
+        if len(self._pending) or not self._shards:
             self._match_pending(self._ledger.habits)
         self._shards = [join_shards(self._shards, self._plan.certain_classes)]
         return self._shards[0]

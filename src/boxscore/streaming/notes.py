@@ -17,8 +17,8 @@ def diagnosis_of(ledger: Ledger, images: int) -> Callable[[Result], Sequence[Fin
     known = []
     if ledger.misreading:
         message = (
-            f"{ledger.misreading} An Evaluator takes box layouts as options; correct labels and "
-            "scales before calling update(). If the input is right, pass as_is=True."
+            f"{ledger.misreading} Of such options an Evaluator takes only the box layouts, so "
+            "correct labels and scales before update(). If the input is right, pass as_is=True."
         )
         warnings.warn(message, stacklevel=3)
         known.append(Finding("possible-misreading", message))

@@ -20,7 +20,6 @@ from boxscore.streaming.entries import (
     shapes_in,
 )
 from boxscore.streaming.kernels.columns import Column
-from boxscore.streaming.labels import Vocabulary
 from boxscore.streaming.ledger import Ledger
 from boxscore.streaming.plan import Plan
 from boxscore.streaming.rows import Rows, box_column, object_columns
@@ -54,7 +53,7 @@ class Pending:
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._geometry = plan, plan.protocol.geometry
-        self._vocabulary = vocabulary = Vocabulary(plan.declared)
+        self._vocabulary = vocabulary = plan.vocabulary
         objects, detections = object_columns(), [Column("scores")]
         if self._geometry in ("box", "keypoints"):
             objects.append(box_column(plan.layouts[0], optional=self._geometry != "box"))
@@ -108,14 +107,14 @@ class Pending:
         """Forget all but the first `images`."""
         for rows in self._objects, self._detections, *self._verified.values():
             rows.keep(images)
-        for per_image in self.image_ids, self._sizes, *self._shapes.values():
-            del per_image[images:]
+        for shapes in self._shapes.values():
+            del shapes[images:]
+        del self.image_ids[images:], self._sizes[images:]
 
     def tables(self, verified: bool) -> tuple[Truth, Predictions]:
         """The images, numbered as they came. Boxes are lent until the next `add`."""
-        sizes = np.array(self._sizes, np.float64).reshape(-1, 2) if self._reads_sizes else None
-        names = np.array(list(map(str, self.image_ids)), object) if self._reads_sizes else ()
-        images = Images(np.arange(len(self)), names if len(names) else None, sizes)
+        sizes = np.array(self._sizes, np.float64) if self._sizes else None
+        images = Images(np.arange(len(self)), sizes=sizes)
         sides = self._objects, self._detections, *self._verified.values()
         labels = {rows: self._vocabulary.decode(rows.column(rows.label_key)) for rows in sides}
         classes = self._classes([own for encoded in labels.values() for own in encoded.values])
@@ -131,14 +130,13 @@ class Pending:
             }
 
         objects, detections = self._objects, self._detections
+        is_federated = verified and bool(self._verified)
         truth = Truth(
             **columns(objects, self._plan.layouts[0]),
             area=objects.column("area"),
             crowd=objects.column("iscrowd"),
             difficult=np.logical_or(objects.column("difficult"), objects.column("ignore")),
-            verified=self._verified_labels(labels, classes)
-            if verified and self._verified
-            else None,
+            verified=self._verified_labels(labels, classes) if is_federated else None,
         )
         scores = detections.column("scores").copy()  # The match table keeps them.
         return truth, Predictions(**columns(detections, self._plan.layouts[1]), scores=scores)
@@ -198,10 +196,9 @@ class Pending:
         places: dict[str, Any] = {"layout": layout}
         if self._geometry == "box":
             return places | {"boxes": rows.column("boxes")}
-        parts = self._shapes[rows] or [shapes_in({}, rows.origin(0), 0, self._geometry, True)]
-        places[SHAPE_KEYS[self._geometry]] = (
-            parts[0].concatenate(parts) if len(parts) > 1 else parts[0]
-        )
+        parts = self._shapes[rows]
+        joined = parts[0].concatenate(parts) if len(parts) > 1 else next(iter(parts), ())
+        places[SHAPE_KEYS[self._geometry]] = joined
         if self._geometry == "keypoints" and rows is self._objects:
             boxes = rows.column("boxes")
             places["boxes"] = None if np.isnan(boxes[:1]).any() else boxes

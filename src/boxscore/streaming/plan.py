@@ -21,6 +21,7 @@ from boxscore.streaming.labels import Vocabulary, declared_classes
 from boxscore.support.arrays import Array, Flags
 from boxscore.support.errors import InputError, show_some
 from boxscore.support.options import Id, Options, settle_options
+from boxscore.support.threads import using_threads
 from boxscore.tables import Classes, Origin, Predictions, Truth
 from boxscore.tables.layouts import layout_named
 
@@ -50,12 +51,14 @@ class Plan:
                 f"An Evaluator does not take {unusable[0]}. "
                 f"Its options are: layout, categories, {', '.join(USABLE_OPTIONS)}."
             )
-        score_cutoff_of(options)
         self.protocol = resolve_protocol(options)
-        geometry_named(self.protocol.geometry)
+        with using_threads(options.get("threads")):  # Refuse these now, not after an epoch.
+            geometry_named(self.protocol.geometry)
+            score_cutoff_of(options)
         self.layouts = options.get("truth_boxes", "xyxy"), options.get("pred_boxes", "xyxy")
         self.normalised = [layout_named(layout).normalised for layout in self.layouts]
         self.declared = _declared(options, categories)
+        self.vocabulary = Vocabulary(self.declared)
         self.chosen = self._chosen(options["classes"]) if "classes" in options else None
 
     @property
@@ -83,7 +86,7 @@ class Plan:
         """The result's classes, and which of them are scored."""
         if self.options.get("class_agnostic"):
             return EVERY_CLASS, None
-        classes = Vocabulary(self.declared).catalog(class_ids)
+        classes = self.vocabulary.catalog(class_ids)
         if self.chosen is None:
             return classes, None
         chosen = set(self.chosen)
@@ -112,7 +115,7 @@ class Plan:
         if examine and not misread and _most_are_missed(table):
             part = score_table(table, truth.images, truth.classes, options, dataset=dataset)
             misread = misreading(part)
-        return table, truth.classes, misread and str(misread)
+        return table, truth.classes, str(misread) if misread else None
 
     def check_same_rules(self, other: Plan) -> None:
         """Refuse an evaluator whose matches mean something else."""
@@ -137,7 +140,7 @@ class Plan:
         }
 
     def _chosen(self, classes: Any) -> list[Id]:
-        ids = Vocabulary(self.declared).resolve(as_list(classes), "classes", Origin("classes"))[1]
+        ids = self.vocabulary.resolve(as_list(classes), "classes", Origin("classes"))[1]
         if not ids:
             raise InputError("The list of classes to score is empty.")
         if self.declared is not None and (lacking := set(ids) - set(self.declared.ids.tolist())):

@@ -77,7 +77,7 @@ def _areas(table: Instances) -> Array:
 
 
 def _records(table: Instances, **fields: Array) -> list[Record]:
-    arrays = {
+    arrays: dict[str, Array] = {
         "id": np.arange(1, len(table) + 1),
         "image_id": table.image,
         "category_id": table.classes.ids[table.label],

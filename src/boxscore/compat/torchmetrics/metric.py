@@ -86,7 +86,8 @@ class MeanAveragePrecision(Metric):
 
     def compute(self) -> dict[str, Any]:
         """The figures as float32 tensors, with -1 for any that is undefined."""
-        dataset, output = self._dataset(), {}
+        dataset = self._dataset()
+        output: dict[str, Any] = {}
         for iou_type in self.iou_type:
             prefix = f"{iou_type}_" if len(self.iou_type) > 1 else ""
             output |= {prefix + key: value for key, value in self._score(dataset, iou_type).items()}
@@ -124,8 +125,8 @@ class MeanAveragePrecision(Metric):
         parts = getattr(self, name)
         if isinstance(parts, Tensor):  # While synchronised.
             return parts.numpy(force=True)
-        none = np.empty(0, self._state_types[name])
-        return np.concatenate([none, *(part.numpy(force=True) for part in parts)])
+        arrays = [part.numpy(force=True) for part in parts]
+        return np.concatenate([np.empty(0, self._state_types[name]), *arrays])
 
     def _dataset(self) -> Dataset:
         arrays = {name: self._joined(name) for name in self._state_types}
@@ -137,7 +138,8 @@ class MeanAveragePrecision(Metric):
         result = score_dataset(dataset, protocol, {})
         is_one_step = self._enable_grad  # `forward` sets it.
         if not is_one_step and (misread := misreading(result)):
-            warnings.warn(str(misread), stacklevel=4)
+            advice = "This metric takes only box_format, so correct the rest before update()."
+            warnings.warn(f"{misread} {advice}", stacklevel=4)
         output: dict[str, Any] = figures.summary(result)
         if self.extended_summary:
             output |= figures.extended(result, dataset)
@@ -172,7 +174,7 @@ def _grid(first: float, last: float, steps: int) -> list[float]:
     return torch.linspace(first, last, steps, dtype=torch.float32, device="cpu").tolist()
 
 
-def _one_of(argument: str, given: str, *allowed: str) -> str:
+def _one_of(argument: str, given: object, *allowed: str) -> str:
     return choose(argument, given, dict(zip(allowed, allowed, strict=True)))
 
 

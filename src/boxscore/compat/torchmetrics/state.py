@@ -50,7 +50,8 @@ def flatten(preds: Any, target: Any, layout: str, iou_types: Sequence[str]) -> d
     if "bbox" in iou_types:
         columns[0].append(Column("boxes", (4,)))
         columns[1].append(box_column(layout))
-    arrays, masks = {}, []
+    arrays: dict[str, Array] = {}
+    masks = []
     sides = zip(SIDES, ("preds", "target"), (found, true), columns, strict=True)
     for side, name, images, own in sides:
         rows = Rows(name, Vocabulary(None), own, layout)
