@@ -55,4 +55,5 @@ def write_parquet(contents: Contents, path: Path) -> None:
     for key, values in map(shape_values, contents.shaped):
         # One column holds polygons and RLE alike, so masks are JSON text.
         columns[key] = list(map(json.dumps, values)) if key == "segmentation" else values
-    parquet.write_table(pa.table(columns, metadata={METADATA_KEY: store_catalogs(table)}), path)
+    with path.open("wb") as file:
+        parquet.write_table(pa.table(columns, metadata={METADATA_KEY: store_catalogs(table)}), file)
