@@ -69,15 +69,24 @@ def test_edits_between_two_evaluations(files, edit, side):
 
 
 @pytest.mark.parametrize("edit", [move, lambda records: set_all(records, score=1, area=5)])
-def test_the_callers_own_results_stay_live(edit):
+def test_edits_to_results_that_came_as_a_list(edit):
     def caller(api, truth, results):
         evaluation = started(api, truth, results)
-        added = [(record["id"], record["area"], record["iscrowd"]) for record in results]
-        edit(results)
+        records = evaluation.cocoDt.dataset["annotations"]
+        added = [(record["id"], record["area"], record["iscrowd"]) for record in records]
+        edit(records)
         evaluation.evaluate()
-        return figures(evaluation), added, evaluation.cocoDt.dataset["annotations"] is results
+        return figures(evaluation), added
 
     agree(caller, *random_case(0))
+
+
+def test_the_callers_own_list_is_left_unchanged():
+    truth, results = random_case(0)
+    evaluation = started(ours, truth, results)
+    evaluation.evaluate()
+    assert "segmentation" in evaluation.cocoDt.anns[1]
+    assert results == random_case(0)[1]
 
 
 def test_edits_after_evaluate_do_not_reach_its_matches(files):

@@ -187,7 +187,7 @@ class COCO:
     def loadRes(self, resFile: Any) -> COCO:
         """Results on this dataset, from a JSON file, a list of dicts or an [N, 7] array.
 
-        A list's own dicts become the annotations, and gain `id`, `area` and `iscrowd`.
+        A list is left unchanged: the annotations are copies of its dicts.
         """
         print("Loading and preparing results...")
         start, name = time.perf_counter(), "results"

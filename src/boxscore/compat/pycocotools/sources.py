@@ -119,16 +119,17 @@ class DatasetFile(_File):
 
 
 class ResultList(Unopened):
-    """The caller's own dicts, which are read afresh for each evaluation."""
+    """Copies of the caller's dicts, since completing them adds keys."""
 
     def __init__(self, records: Any, origin: Origin) -> None:
         if not isinstance(records, list | tuple):
             raise Refusal(f"{origin.name} must be a list of results, but found {show(records)}.")
-        self.given, self.records, self.origin = records, list(records), origin
+        self.origin = origin
         self.kind = results.kind_of(records[0], origin) if records else "bbox"
         self.image_ids = results.image_ids_of(records, origin)
+        self.records = [{**record} for record in records]
         if records:
-            results.complete(records, self.kind, origin)
+            results.complete(self.records, self.kind, origin)
 
     def side(self, kind: type[T], geometry: str) -> Side[T] | None:
         if geometry == "mask" and self.kind == "bbox":
@@ -138,7 +139,7 @@ class ResultList(Unopened):
     def open(self, sections: dict[str, Any]) -> tuple[dict[str, Any], Sequence[Any]]:
         if self.kind == "bbox":
             results.add_outlines(self.records)
-        return sections | {RECORDS_KEY: self.given}, self.records
+        return sections | {RECORDS_KEY: self.records.copy()}, self.records
 
 
 class ResultFile(_File):
