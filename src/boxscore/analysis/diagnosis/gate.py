@@ -11,8 +11,10 @@ import math
 import numpy as np
 
 from boxscore.alignment import Dataset
-from boxscore.analysis.diagnosis.kernels.probing import best_rows, drift
+from boxscore.analysis.diagnosis.kernels.probing import best_rows
+from boxscore.analysis.diagnosis.kernels.symptoms import count_outcomes, drift, failing_classes
 from boxscore.analysis.diagnosis.probes import LOCATED, Probes, Targets
+from boxscore.engine import MatchTable
 from boxscore.protocols import NO_CAP
 from boxscore.results import Result
 from boxscore.support.arrays import Array, Indices
@@ -38,41 +40,39 @@ def looks_wrong(result: Result, dataset: Dataset) -> bool:
     rows: Array = _confident_rows(result)
     if not len(rows):
         return True
-    targets = Targets.of(dataset.truth)
+    targets, threshold = Targets.of(dataset.truth), table.protocol.main_threshold
     if table.score[rows[0]] == table.score[rows[-1]]:  # The scores do not say which are confident.
         hits = result.tally.hits.sum()
         if hits < USUAL_PRECISION * min(result.tally.objects.sum(), len(table.score)):
             return True
-        rows = np.flatnonzero(table.hits(table.protocol.main_threshold))[:MOST_PROBES]
-    elif _confidently_wrong(result, rows):
+        rows = np.flatnonzero(table.hits(threshold))[:MOST_PROBES]
+    elif _confidently_wrong(table, rows, threshold):
         # Detections on images without objects are wrong however they are read.
         rows = rows[np.diff(targets.starts)[table.image[rows]] > 0]
-        if _confidently_wrong(result, rows):
+        if _confidently_wrong(table, rows, threshold):
             return True
     # The box around a pose is not its object's.
     if table.protocol.geometry != "keypoints" and _out_of_place(result, dataset, targets, rows):
         return True
-    return _classes_trade_places(result, dataset, targets)
+    return _classes_trade_places(result, dataset, targets, threshold)
 
 
 def _confident_rows(result: Result) -> Indices:
     """About as many as a quarter of the objects that the detections can be expected to find."""
     table = result.matches
     objects = len(table.object_label)
-    findable = min(objects, 2 * int(result.tally.hits.sum()))
+    findable = min(objects, 2 * sum(result.tally.hits.tolist()))
     step = STEPS[min((len(table.score) // ROWS_VISITED).bit_length(), len(STEPS) - 1)]
     count = min(max(findable // (4 * step), FEWEST_PROBES), MOST_PROBES, objects)
-    every_class, cap = np.ones(table.classes, np.uint8), table.protocol.caps[-1]
-    rows: Indices = best_rows(table.score, table.rank, table.label, every_class, cap, count, step)
+    cap = table.protocol.caps[-1]
+    rows: Indices = best_rows(table.score, table.rank, table.label, cap, count, step)
     return rows
 
 
-def _confidently_wrong(result: Result, rows: Indices) -> bool:
-    table = result.matches
-    word, bit = table.lanes.locate(0, table.protocol.main_threshold)
-    outcomes = table.outcomes[word].take(rows, axis=0) & np.uint64(1 << bit)
-    hits, ignored = np.count_nonzero(outcomes[:, 0]), np.count_nonzero(outcomes[:, 1])
-    judged = max(len(rows) - int(ignored), 1)
+def _confidently_wrong(table: MatchTable, rows: Indices, threshold: int) -> bool:
+    word, bit = table.lanes.locate(0, threshold)
+    hits, ignored = count_outcomes(table.outcomes[word], rows, bit)
+    judged = max(len(rows) - ignored, 1)
     return bool(hits < USUAL_PRECISION * judged - 0.9 * math.sqrt(judged) or not hits)
 
 
@@ -86,19 +86,18 @@ def _out_of_place(result: Result, dataset: Dataset, targets: Targets, rows: Arra
     return bool(beyond_chance and offset > LEAST_DRIFT)
 
 
-def _classes_trade_places(result: Result, dataset: Dataset, targets: Targets) -> bool:
-    table, totals = result.matches, result.totals[0]
-    ap = totals.samples[:, table.protocol.main_threshold].sum(axis=1)
-    sound = ap > FAILING * ap.sum() / len(ap)
-    if totals.objects[~sound].sum() < FEWEST_SWAPPED:
+def _classes_trade_places(
+    result: Result, dataset: Dataset, targets: Targets, threshold: int
+) -> bool:
+    table = result.matches
+    failing, objects = failing_classes(result.totals[0], threshold, table.classes, FAILING)
+    if objects < FEWEST_SWAPPED:
         return False
-    failing = np.ones(table.classes, np.uint8)
-    failing[totals.classes[sound]] = False
-    rows = best_rows(table.score, table.rank, table.label, failing, NO_CAP, MOST_PROBES, 1)
+    rows = best_rows(table.score, table.rank, table.label, NO_CAP, MOST_PROBES, 1, failing)
     probes = Probes.of(dataset.predictions, rows)
     nearest, misfit = targets.nearest(probes)
-    label = targets.label[nearest]
-    traded = (misfit < LOCATED) & (label != probes.label) & (failing[label] > 0)
-    called = dict(zip(nearest[traded].tolist(), probes.label[traded].tolist(), strict=True))
-    pairs = {(own, targets.label[row]) for row, own in called.items()}
-    return len(called) - len(pairs) >= FEWEST_SWAPPED - 1
+    located = (misfit < LOCATED).nonzero()[0][::-1]  # So that each object keeps its best.
+    called = dict(zip(nearest[located].tolist(), probes.label[located].tolist(), strict=True))
+    pairs = zip(called.values(), targets.label[list(called)].tolist(), strict=True)
+    trades = [(own, true) for own, true in pairs if own != true and failing[true]]
+    return len(trades) - len(set(trades)) >= FEWEST_SWAPPED - 1

@@ -1,5 +1,6 @@
 """Picks confident detections, and finds the object that each lies nearest to. Boxes are xywh."""
 
+import cython
 import numpy as np
 from cython import Py_ssize_t, declare, double, nogil
 from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Doubles, Ints, Matrix
@@ -10,23 +11,32 @@ from cython.cimports.libc.stdint import int32_t
 OTHER_CLASS = declare(double, 1e-9)
 # From this misfit on, a detection has nothing to do with an object.
 UNRELATED = declare(double, 2.0)
-# So that a few stray boxes cannot pass for a drift.
-MOST_SHIFT = declare(double, 0.1)
 
 
 def best_rows(
-    scores: Doubles, rank: Ints, label: Ints, chosen: Bytes, cap: int32_t, count: Py_ssize_t, step
+    scores: Doubles,
+    rank: Ints,
+    label: Ints,
+    cap: int32_t,
+    count: Py_ssize_t,
+    step,
+    chosen: Bytes = None,
 ):
-    """Of every `step`th row, the `count` best that are under the cap and of a chosen class."""
+    """Of every `step`th row, the `count` best that are under the cap and of a chosen class.
+
+    `chosen` is None for every class.
+    """
     result = np.empty(count + 1, np.int32)
     best: int32_t[::1] = result
+    any_class: cython.bint = chosen is None
     stride: Py_ssize_t = step
     kept: Py_ssize_t = 0
     row: Py_ssize_t = 0
     place: Py_ssize_t
     with nogil:
         while row < scores.shape[0] and count > 0:
-            if chosen[label[row]] and rank[row] < cap:
+            contends: cython.bint = kept < count or scores[row] > scores[best[kept - 1]]
+            if contends and rank[row] < cap and (any_class or chosen[label[row]]):
                 place = kept
                 while place > 0 and scores[best[place - 1]] < scores[row]:
                     best[place] = best[place - 1]
@@ -76,26 +86,3 @@ def nearest_objects(detections: tuple, objects: tuple):
                 else:
                     nearest[i], misfits[i] = row, misfit
     return found
-
-
-def drift(boxes: Matrix, targets: Matrix, nearest: Ints) -> tuple:
-    """How many detections have an object, their mean offset from it, and that offset's share of
-    their mean distance. Offsets are of centres, in the object's sides, along the worse axis."""
-    count: Py_ssize_t = 0
-    offset = declare(double[2], [0.0, 0.0])
-    distance = declare(double[2], [0.0, 0.0])
-    i: Py_ssize_t
-    axis: Py_ssize_t
-    for i in range(boxes.shape[0]):
-        if nearest[i] >= 0:
-            count += 1
-            for axis in range(2):
-                side: double = targets[nearest[i], axis + 2]
-                near: double = boxes[i, axis] - targets[nearest[i], axis]
-                shift: double = (near + (boxes[i, axis + 2] - side) / 2) / side
-                shift = min(max(shift, -MOST_SHIFT), MOST_SHIFT)
-                offset[axis] += shift
-                distance[axis] += fabs(shift)
-    axis = fabs(offset[1]) > fabs(offset[0])
-    worse: double = fabs(offset[axis])
-    return (count, worse / count, worse / distance[axis]) if worse > 0 else (count, 0.0, 0.0)
