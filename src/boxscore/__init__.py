@@ -3,6 +3,7 @@
 `evaluate(truth, predictions)` does the main job. Truth comes first everywhere.
 """
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from boxscore.engine import average_precision
@@ -75,6 +76,8 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> Any:
+        if name in ("compat", "distributed"):
+            return import_module(f"boxscore.{name}")
         for module, names in _LAZY.items():
             if name in names:
                 return getattr(__import__(f"boxscore.{module}", fromlist=[name]), name)

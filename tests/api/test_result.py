@@ -27,6 +27,13 @@ def test_counts(one_in_ten):
     assert (result.classes["class1"]["recall"], result.classes["class1"]["precision"]) == (1, 0.1)
 
 
+def test_classes_answer_to_ids_too(one_in_ten):
+    classes = boxscore.evaluate(*one_in_ten).classes
+    assert classes[1] is classes["class1"]
+    with pytest.raises(KeyError):
+        classes[2]
+
+
 def test_a_cut_off_changes_the_counts_and_not_ap(one_in_ten):
     every, cut = (boxscore.evaluate(*one_in_ten, score_cutoff=at) for at in (None, 0.875))
     assert cut.counts == every.counts_at(0.875) == boxscore.Counts(1, 2, 0, 1 / 3, 1, 0.5)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from boxscore.support.arrays import Floats
+from boxscore.support.frozen import FrozenDict
 from boxscore.support.options import Id
 
 
@@ -66,6 +67,16 @@ class ClassScores(Counts):
     AR: float
     objects: int
     detections: int
+
+
+class ByClass(FrozenDict[str, ClassScores]):
+    """Keyed by name, and answering to an id too."""
+
+    def __missing__(self, key: Id) -> ClassScores:
+        for scores in self.values():
+            if scores.id == key:
+                return scores
+        raise KeyError(key)
 
 
 class Curve(NamedTuple):

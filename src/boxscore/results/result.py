@@ -14,7 +14,7 @@ import numpy as np
 from boxscore.alignment import Dataset
 from boxscore.engine import MatchTable, RangeTotals, Ranking, Tally, rank
 from boxscore.protocols import Protocol
-from boxscore.results.records import ClassScores, Counts, Curve, Finding
+from boxscore.results.records import ByClass, ClassScores, Counts, Curve, Finding
 from boxscore.results.settings import describe_settings, jsonable
 from boxscore.results.summary import class_aps
 from boxscore.support.arrays import Flags, Floats
@@ -86,12 +86,12 @@ class Result:
 
     @cached_property
     def classes(self) -> Mapping[str, ClassScores]:
-        """Each scored class's figures, by name."""
+        """Each scored class's figures, by name. An id works as a key too."""
         ap, ap50, ap75 = (self.class_ap(iou).tolist() for iou in (None, 0.5, 0.75))
         ar = self._per_class(self.totals[0].recall[..., -1].mean(axis=1)).tolist()
         ids = self.class_catalog.ids.tolist()
         objects, detections, hits, false_alarms = (column.tolist() for column in self.tally)
-        return FrozenDict(
+        return ByClass(
             (
                 self.class_names[k],
                 ClassScores(
