@@ -49,6 +49,13 @@ def test_a_layout_on_each_side(layouts):
     assert fix_for(truth, found) == "--truth-boxes {} --pred-boxes {}".format(*layouts)
 
 
+def test_centres_are_not_taken_for_a_models_own_constant_error():
+    for seed in range(30):
+        scene = make_scene(seed, per_image=2, noise=(0.03, 0.07)[seed % 2])
+        found = scene.predictions(written_as("cxcywh", scene.boxes, None))
+        assert fix_for(scene.truth(), found, scene) == "--pred-boxes cxcywh"
+
+
 def test_a_layout_that_first_shows_as_negative_sizes():
     assert fix_for(SCENE.truth(), SCENE.predictions(), pred_boxes="xyxy") == "--pred-boxes xywh"
     assert fix_for(SCENE.truth(layout="xyxy"), SCENE.predictions()) == "--truth-boxes xywh"

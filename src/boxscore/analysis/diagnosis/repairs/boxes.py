@@ -13,6 +13,7 @@ import numpy as np
 
 from boxscore.alignment.frames import Frame
 from boxscore.alignment.units import image_sizes
+from boxscore.analysis.diagnosis.kernels.symptoms import drift
 from boxscore.analysis.diagnosis.probes import (
     LOCATED,
     Probes,
@@ -42,8 +43,7 @@ MOST_CHANCE_BITS = 9
 FRAME_BITS, ODDITY_BITS = EXACT_BITS, 3
 FRAME_STEPS = 4
 LEAST_MEAN_BITS = 1.2
-# What fitting a constant error to the data earns by itself.
-BIAS_BITS = 8
+BIAS_BITS, DRIFT_BEYOND_CHANCE = 8, 3
 SUGGESTIVE_BITS, CERTAIN_BITS = 16, 24
 # A further change must earn its place, and the truth is less often wrong than the predictions.
 DISCOUNTS = {"pred_boxes": 0.97, "pred_resize": 0.95, "truth_boxes": 0.94}
@@ -65,7 +65,12 @@ def box_repair(
         return None
     bits, rival = trials.bits(best), max(1.02 * trials.bits(now), 1.25 * trials.chance_bits(best))
     margin = bits - rival - trials.frame_bits(best)
-    if margin < SUGGESTIVE_BITS or (bias := trials.bias_bits(best)) > 1.02 * bits + BIAS_BITS:
+    if margin < SUGGESTIVE_BITS:
+        return None
+    # A constant error that is fitted to the data wins a little by luck. It must win by far, unless
+    # the boxes are still off in one direction after the repair.
+    bias = trials.bias_bits(best)
+    if bias > (1.02 if trials.still_drifts(best) else 1.25) * bits + BIAS_BITS:
         return None
     certain = margin >= CERTAIN_BITS + 4 * math.sqrt(len(predictions))
     if frame := best.pred_resize:
@@ -156,6 +161,11 @@ class _Trials:
         errors = np.median(error, axis=0), np.median(error / sides[paired], axis=0) * sides
         corrected = (as_read._replace(boxes=boxes - each) for each in errors)
         return max(self._bits(probes, targets, EXACT_BITS) for probes in corrected)
+
+    def still_drifts(self, reading: Reading) -> bool:
+        probes, targets = self.probes(reading), self.targets[reading.truth_boxes]
+        count, _, share = drift(probes.boxes, targets.boxes, targets.nearest(probes)[0])
+        return bool(share * math.sqrt(count) > DRIFT_BEYOND_CHANCE or count < 10)
 
     def _bits(self, probes: Probes, targets: Targets, most: float) -> float:
         nearest, misfit = targets.nearest(probes)
