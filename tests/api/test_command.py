@@ -117,3 +117,23 @@ def test_the_example_scores_cleanly_and_never_replaces_other_files(cli, tmp_path
     (folder / "truth.json").write_text("mine")
     assert cli("example", folder)[0] == 2
     assert (folder / "truth.json").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "eval truth.json detections.csv --tables .",
+        "eval truth.json results.json --image-table images.csv --slice-by site --tables .",
+        "thresholds truth.json results.json --output ./results.json",
+    ],
+)
+def test_an_output_never_replaces_an_input(cli, files, tmp_path, monkeypatch, arguments):
+    monkeypatch.chdir(tmp_path)
+    files(*base_case())
+    Path("detections.csv").write_text("image,class,score,x1,y1,x2,y2\n1,1,0.9,100,100,150,150\n")
+    Path("images.csv").write_text("image,site\n1,a\n2,b\n")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    status, _, err = cli(*arguments.split())
+    assert status == 2
+    assert "is an input" in err
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

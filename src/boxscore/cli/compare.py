@@ -8,6 +8,7 @@ import click
 
 from boxscore.analysis.uncertainty import compare
 from boxscore.cli.asking import RESAMPLING, print_answers, take_options
+from boxscore.cli.destinations import check_destinations
 from boxscore.cli.options import READING, SCORING, options_from, with_options
 from boxscore.cli.output import json_option, print_json, showing_progress
 from boxscore.cli.reporting import report_options, write_reports
@@ -43,6 +44,7 @@ def command(
 
     Gives the difference in mAP, B minus A, and its interval from a paired bootstrap over images.
     """
+    check_destinations([report], [truth, a, b, *given.values()])
     resampling = take_options(given, RESAMPLING)
     options = options_from(given)
     with showing_progress():

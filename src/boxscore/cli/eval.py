@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from boxscore.cli.asking import RESAMPLING, take_options
+from boxscore.cli.destinations import check_destinations
 from boxscore.cli.options import READING, SCORING, Parsed, options_from, with_options
 from boxscore.cli.output import json_option, print_json, print_view, showing_progress
 from boxscore.cli.reporting import report_options, write_reports
@@ -75,6 +76,12 @@ def command(
 
     Each is a file or a folder in any supported format, or - for standard input.
     """
+    outputs: list[str | Path | None] = [report]
+    if tables is not None:
+        from boxscore.analysis.export import TABLES
+
+        outputs += [tables / f"{name}.{table_format}" for name in TABLES]
+    check_destinations(outputs, [truth, predictions, *given.values()])
     resampling = take_options(given, RESAMPLING)
     needs_matches = interval or resampling or set(slice_by) - {"size"} or tables or report or plots
     if scheduler is not None and needs_matches:

@@ -8,6 +8,7 @@ import click
 
 from boxscore.analysis import cutoffs
 from boxscore.cli.asking import GROUPING, at_iou_option, print_answers, take_options
+from boxscore.cli.destinations import check_destinations
 from boxscore.cli.options import READING, SCORING, options_from, with_options
 from boxscore.cli.output import json_option, print_json, showing_progress
 from boxscore.evaluation import evaluate
@@ -54,6 +55,7 @@ def command(
 
     Cross-validation shows what they can be expected to achieve on new images.
     """
+    check_destinations([output], [truth, predictions, *given.values()])
     choosing = take_options(given, CHOOSING)
     with showing_progress():
         result = evaluate(truth, predictions, **options_from(given))

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
-from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.segment import Segment
 from rich.style import Style
@@ -56,7 +56,7 @@ class _PlainTable:
         for_figures = sum(widths[1:]) + COLUMN_GAP * len(widths[1:])
         for_names = max(1, min(widths[0], max(options.max_width - for_figures, NARROWEST_NAMES)))
         for number, (name, *cells) in enumerate(self.rows):
-            first, *more = chop_cells(name, for_names) if cell_len(name) > for_names else [name]
+            first, *more = _wrapped(name, console, for_names)
             line = set_cell_size(first, for_names) + "".join(
                 " " * (COLUMN_GAP + width - cell_len(cell)) + cell
                 for cell, width in zip(cells, widths[1:], strict=True)
@@ -66,6 +66,12 @@ class _PlainTable:
             if not number:
                 yield Segment(("-" if options.ascii_only else "─") * (for_names + for_figures))
                 yield Segment.line()
+
+
+def _wrapped(text: str, console: Console, width: int) -> list[str]:
+    if cell_len(text) <= width:
+        return [text]
+    return [line.plain.rstrip() for line in Text(text).wrap(console, width, overflow="fold")]
 
 
 def as_text(view: RenderableType) -> str:

@@ -64,6 +64,11 @@ def shapes_in(entries: Entries, origin: Origin, rows: int, geometry: str, pixels
         if not pixels:
             raise InputError(f"{origin.name}: give rotated boxes in pixels, or give their corners.")
         return _counted(Quads.of_rotated(entries["rotated"], origin), origin, rows)
+    if geometry == "oriented" and entries.get("corners") is None and rows:
+        raise InputError(
+            f'{origin.name} has no "corners" ([N, 4, 2] or [N, 8]) or "rotated" '
+            "([N, 5]: centre, size, and angle in radians), one of which oriented boxes need."
+        )
     kind = Poses if geometry == "keypoints" else Quads
     given = _entry(entries, SHAPE_KEYS[geometry], origin, rows)
     return _counted(kind.of(given, origin), origin, rows)
