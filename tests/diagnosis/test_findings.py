@@ -117,6 +117,18 @@ def test_fractions_on_both_sides_read_as_pixels():
     assert list(noted(result)) == ["looks-normalised"]
 
 
+def test_detections_on_the_wrong_images():
+    tables = SCENE.truth(), SCENE.predictions(image_ids=(SCENE.image + 1) % 50)
+    assert "No other box layout" in noted(evaluate(*tables))["near-zero"]
+    assert "No other box layout" not in noted(evaluate(*tables, as_is=True))["near-zero"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_cap_where_no_object_has_to_be_found():
+    truth = PACKED.truth(crowd=np.ones(len(PACKED.objects)))
+    assert list(noted(evaluate(truth, PACKED.predictions()))) == ["no-objects"]
+
+
 def test_truth_without_objects():
     result = evaluate(SCENE.truth().take(np.arange(0)), SCENE.predictions())
     assert list(noted(result)) == ["no-objects"]

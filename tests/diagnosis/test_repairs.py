@@ -17,7 +17,7 @@ SIZES = SCENE.sizes[SCENE.image]
 OTHER_LAYOUTS = [layout for layout in LAYOUTS if layout != "xywh"]
 FRAMES = [
     *("640x640", "300x300", "512x384", "1000x1000", "letterbox:640x640", "letterbox:640x384"),
-    *("fit:416x416", "shorter:800x1333", "scale:0.5", "scale:1.1"),
+    *("fit:416x416", "shorter:800x1333", "scale:0.5", "scale:1.1", "scale:0.88"),
 ]
 
 

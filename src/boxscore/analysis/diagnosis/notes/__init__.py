@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from boxscore.results import Finding, Result
 
+EXPLAIN_LOW_SCORES = {"possible-misreading", "images-without-predictions", "detection-cap"}
+
 
 def findings(result: Result, known: Sequence[Finding] = ()) -> list[Finding]:
     """`known`, then whatever can be found from the parts that this result holds."""
@@ -24,6 +26,8 @@ def findings(result: Result, known: Sequence[Finding] = ()) -> list[Finding]:
             found += cap.detection_cap(result)
             repeats = [] if dataset is None else list(duplicates.duplicates(result, dataset))
             found += repeats or ties.score_ties(result)  # A copy ties with its original.
+        if EXPLAIN_LOW_SCORES.isdisjoint(finding.code for finding in found):
+            found += coverage.near_zero(result)
     if dataset is not None:
         found += coverage.unlabelled_images(dataset)
         found += labels.doubtful_labels(result, dataset)

@@ -18,6 +18,7 @@ from boxscore.support.kernels.codes import occurring
 # Any detector finds nothing on some images, and any dataset has some without objects.
 MANY_UNPREDICTED, MANY_UNLABELLED, FEWEST_IMAGES = 0.1, 0.2, 3
 MANY_FALSE_ALARMS, MANY_CONFIDENT = 0.1, 0.005
+NEAR_ZERO, FEWEST_OBJECTS = 0.02, 5
 
 
 def empty_sides(result: Result) -> Iterator[Finding]:
@@ -33,6 +34,20 @@ def empty_sides(result: Result) -> Iterator[Finding]:
             "no-detections",
             f"No detections were scored against {counted(objects, 'object')}, so mAP is 0. "
             "Check the predictions, and the model's score threshold.",
+        )
+
+
+def near_zero(result: Result) -> Iterator[Finding]:
+    """A score so low that the input is a likelier cause than the model."""
+    objects, mean_ap = result.tally.objects.sum(), result.metrics["mAP"]
+    if mean_ap < NEAR_ZERO and objects >= FEWEST_OBJECTS:
+        searched = result.dataset is not None and not result.options.get("as_is")
+        tried = " No other box layout, resize or class map fits clearly better." * searched
+        yield Finding(
+            "near-zero",
+            f"mAP is {mean_ap:.3f}, with {result.counts.hits:,} of {objects:,} objects found."
+            f"{tried} Unless the model is untrained, check that both sides are for the same images "
+            "and number them alike, and draw a few detections on their images.",
         )
 
 

@@ -72,7 +72,7 @@ def likely_frames(probes: Probes, targets: Targets, sizes: Floats) -> Iterator[F
 def nearby_frames(frame: Frame) -> Iterator[Frame]:
     """The usual frames that an estimate from noisy boxes could have missed."""
     if frame.kind == "scale":
-        for factor in _multiples_near(frame.width / frame.height, FACTORS[0] + FACTORS[1]):
+        for factor in _multiples_near(frame.width / frame.height, sum(FACTORS[:3], ())):
             yield Frame("scale", *factor.as_integer_ratio())
         return
     widths = list(map(float, _multiples_near(frame.width, USUAL_SIZES[0])))
@@ -88,10 +88,10 @@ def nearby_frames(frame: Frame) -> Iterator[Frame]:
 def oddity(frame: Frame) -> int:
     """In how many ways a frame is unlike a model's usual input."""
     if frame.kind == "scale":
-        return 1 + 2 * (frame.height > 10)
+        return 1 + 2 * (frame.height > 10) + 2 * (frame.height > 100)
     sides = frame[1:2] if frame.kind == "shorter" else frame[1:]
     unusual = sum(all(side % step for step in USUAL_SIZES[0]) for side in sides)
-    return 2 * unusual + (len(set(sides)) > 1)
+    return 4 * min(unusual, 1) + unusual + (len(set(sides)) > 1)
 
 
 def _multiples_near(value: float, steps: Sequence[int | Fraction]) -> list[Fraction]:
