@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.protocols.protocol import NO_CAP, Protocol, SizeRange
+from boxscore.protocols.integrals import METHODS, Integral
+from boxscore.protocols.protocol import NO_CAP, Protocol, SizeRange, Treatment
 from boxscore.protocols.registry import COCO, COCO_KEYPOINTS, PROTOCOLS
 from boxscore.support.errors import InputError, choose, show
 from boxscore.support.options import Options
@@ -17,12 +18,21 @@ from boxscore.tables.conversion import float_column
 
 MOST_THRESHOLDS = 1000
 MOST_SIZE_RANGES = 100
+CHOICES: dict[str, tuple[object, ...]] = {
+    "box_form": ("xywh", "xyxy"),
+    "crowds": tuple(Treatment),
+    "difficult": tuple(Treatment),
+    "cap_scope": ("class", "image"),
+    "tie_order": ("image", "input"),
+}
 
 
 def resolve_protocol(options: Options) -> Protocol:
     """The protocol that `options` name, with their changes to it."""
     given = options.get("protocol", COCO)
-    protocol = given if isinstance(given, Protocol) else choose("protocol", given, PROTOCOLS)
+    protocol = (
+        _checked(given) if isinstance(given, Protocol) else choose("protocol", given, PROTOCOLS)
+    )
     if "geometry" in options:
         protocol = _on_geometry(protocol, options["geometry"])
     changes: dict[str, Any] = {}
@@ -45,6 +55,46 @@ def with_implied_geometry(options: Options) -> Options:
     """`options`, naming the geometry that their protocol implies, since readers go by that."""
     geometry = resolve_protocol(options).geometry
     return options if geometry == "box" else {**options, "geometry": geometry}
+
+
+def _checked(protocol: Protocol) -> Protocol:
+    """A caller's own value, held to the limits of the options, since kernels trust it."""
+    if protocol is PROTOCOLS.get(protocol.name):
+        return protocol
+    for field, allowed in CHOICES.items():
+        if (value := getattr(protocol, field)) not in allowed:
+            choices = ", ".join(map(str, allowed))
+            raise InputError(f"A protocol's {field} is one of {choices}, not {show(value)}.")
+    if not 0 <= _numbers([protocol.precision_epsilon], "precision_epsilon")[0] < 1:
+        raise InputError("A protocol's precision_epsilon must be at least 0, and below 1.")
+    try:
+        ranges = {name: ends for name, *ends in protocol.size_ranges}
+        headline = SizeRange(*protocol.size_ranges[0])
+    except (TypeError, ValueError, LookupError):
+        raise InputError(
+            "A protocol's size_ranges are one or more of (name, low, high), "
+            f"not {show(protocol.size_ranges)}."
+        ) from None
+    sigmas = protocol.sigmas
+    return replace(
+        protocol,
+        thresholds=_thresholds(protocol.thresholds),
+        integral=_integral(protocol.integral),
+        caps=_caps(protocol.caps, ()),
+        size_ranges=_size_ranges(ranges, headline),
+        named_thresholds=tuple(_numbers(protocol.named_thresholds, "named_thresholds")),
+        sigmas=None if sigmas is None else tuple(_numbers(sigmas, "sigmas")),
+    )
+
+
+def _integral(given: Any) -> Integral:
+    if not isinstance(given, Integral):
+        return choose("integral", given, METHODS)
+    grid = _numbers(given.grid, "the integral's grid")
+    fewest = choose("sum", given.sum, {"mean": 0, "running": 0, "trapezoid": 2})
+    if len(grid) < fewest or [0, *grid, 1] != sorted([0, *grid, 1]):
+        raise InputError(f"An integral's grid is rising recalls from 0 to 1, not {show(grid)}.")
+    return replace(given, grid=tuple(grid))
 
 
 def _on_geometry(protocol: Protocol, geometry: str) -> Protocol:
@@ -84,7 +134,7 @@ def _caps(given: Any, usual: tuple[int, ...]) -> tuple[int, ...]:
 
 def _size_ranges(given: Any, headline: SizeRange) -> tuple[SizeRange, ...]:
     """The user's ranges, after the headline one. Naming that one ("all") replaces it."""
-    if not isinstance(given, Mapping) or len(given) > MOST_SIZE_RANGES:
+    if not isinstance(given, Mapping) or len(given.keys() - {headline.name}) > MOST_SIZE_RANGES:
         raise InputError(
             f"size_ranges maps up to {MOST_SIZE_RANGES} names to areas, as in "
             f"{{'tiny': (0, 256)}}, but found {show(given)}."
