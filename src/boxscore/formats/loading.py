@@ -39,7 +39,7 @@ def load_truth(given: Any, options: Options) -> Truth:
     """A path, a COCO dataset as a dict, a data frame or a `Truth`."""
     truth: Truth
     if isinstance(given, Truth):
-        truth = given
+        truth = given.checked()
     elif isinstance(given, str | os.PathLike):
         truth = read_path(given, "truth", options)
     elif isinstance(given, Mapping):
@@ -57,7 +57,7 @@ def load_predictions(given: Any, options: Options) -> Predictions:
     """A path, COCO results as a list or a dict, a data frame or a `Predictions`."""
     predictions: Predictions
     if isinstance(given, Predictions):
-        predictions = given
+        predictions = given.checked()
     elif isinstance(given, str | os.PathLike):
         predictions = read_path(given, "predictions", options)
     elif isinstance(given, list | tuple | Mapping):

@@ -10,6 +10,7 @@ import numpy as np
 
 from boxscore.support.arrays import Array, Floats
 from boxscore.support.errors import InputError, show
+from boxscore.tables.conversion import to_numpy
 from boxscore.tables.ids import encode, id_array, positions
 from boxscore.tables.origin import Origin
 
@@ -45,7 +46,7 @@ class Catalog:
         if names is not None and len(names) != len(codes):
             raise InputError(f"{origin.name}: found {len(codes)} ids but {len(names)} names.")
         named = None if names is None else np.array(list(map(str, names)), object)
-        catalog = cls(distinct, named, **columns)
+        catalog = cls(distinct, named, **cls._checked(columns, len(codes), origin))
         if len(distinct) == len(codes):
             return catalog
         first = np.unique(codes, return_index=True)[1]
@@ -57,6 +58,23 @@ class Catalog:
                 f"{show(named[first[codes[row]]])} and {show(named[row])}. Give each its own id.",
             )
         return replace(catalog, ids=distinct[codes]).take(first)
+
+    @staticmethod
+    def _checked(columns: dict[str, Any], rows: int, origin: Origin) -> dict[str, Any]:
+        """The further columns, as arrays with one row for each id."""
+        for name, dtype, shape in ("sizes", np.float64, (rows, 2)), ("frequency", str, (rows,)):
+            if (given := columns.get(name)) is not None:
+                try:
+                    column = to_numpy(given).astype(dtype, order="C")
+                except (TypeError, ValueError, OverflowError):
+                    column = None
+                if column is None or (column.shape != shape and (rows or column.size)):
+                    raise InputError(
+                        f"{origin.name}: {name} must have shape {list(shape)}, "
+                        f"but found {show(given)}."
+                    )
+                columns[name] = column.reshape(shape)
+        return columns
 
     def __len__(self) -> int:
         return len(self.ids)

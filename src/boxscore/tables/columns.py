@@ -25,6 +25,11 @@ def index_column(
     codes, ids = encode(values, name, origin)
     if declared is None:
         return codes, kind(ids)
+    if not isinstance(declared, kind):
+        raise InputError(
+            f"{origin.name}: declare the {kind.__name__.lower()} with {kind.__name__}.of(ids), "
+            f"not as {show(declared)}."
+        )
     found = positions(ids, declared.ids)
     if (found < 0).any():
         row = int(np.argmax(found[codes] < 0))
@@ -68,6 +73,9 @@ def shape_column(
 
 def position_column(values: Any, name: str, rows: int, among: Catalog, origin: Origin) -> Indices:
     """Positions in a catalog."""
+    is_codes = isinstance(values, np.ndarray) and values.dtype == np.int32 and values.ndim == 1
+    if is_codes and rows in (-1, len(values)) and values.view("u4").max(initial=0) < len(among):
+        return np.ascontiguousarray(values)  # A table's own column takes one pass.
     column = float_column(values, name, (rows,), origin, copy=False)
     if len(bad := np.flatnonzero((column < 0) | (column >= len(among)) | (column % 1 != 0))):
         problem = f"{name} must be a position below {len(among):,}, but is {column[bad[0]]:g}."
@@ -77,8 +85,11 @@ def position_column(values: Any, name: str, rows: int, among: Catalog, origin: O
 
 def area_column(values: Any, rows: int, origin: Origin) -> Floats:
     """Stored areas, NaN where there is none."""
-    given = to_numpy(values)
-    missing = np.isnan(given) if given.dtype.kind == "f" else np.zeros(given.shape, np.bool_)
+    try:
+        given = to_numpy(values).astype(np.float64, copy=False)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{origin.name}: area must hold real numbers ({error}).") from error
+    missing = np.isnan(given)
     area = float_column(np.where(missing, 0, given), "area", (rows,), origin, copy=False)
     if len(negative := np.flatnonzero(area < 0)):
         raise origin.error(negative[0], f"area must not be negative, but is {area[negative[0]]}.")

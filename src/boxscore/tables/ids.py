@@ -28,7 +28,7 @@ def plain_id(value: Any) -> Id | None:
     """`value` as an int or a str, so that 1.0 is 1. None if it cannot be an id."""
     if type(value) is int or isinstance(value, str):
         return value if type(value) is int else str(value)
-    if getattr(value, "shape", None) in ((), (1,)):
+    if getattr(value, "shape", None) in ((), (1,)) and not isinstance(value, np.longdouble):
         return plain_id(value.item())
     if isinstance(value, Integral) and not isinstance(value, bool):
         return int(value)

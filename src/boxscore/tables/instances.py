@@ -70,10 +70,23 @@ class Instances:
         return layout_named(self.layout).normalised
 
     def replace(self: T, **changes: Any) -> T:
-        """A table that shares every column but the changed ones, which are not checked."""
+        """A table that shares every column but the changed ones, which are checked on use."""
         changed = copying.copy(self)
         changed._set(**changes)
         return changed
+
+    def checked(self: T) -> T:
+        """This table as kernels need it. A caller may have replaced or changed its columns."""
+        origin = self.origin
+        image = position_column(self.image, "image", -1, self.images, origin)
+        shapes: object = self.shapes
+        if shapes is not None and not (isinstance(shapes, Shapes) and len(shapes) == len(image)):
+            raise InputError(f"{origin.name}: shapes must be a table's own, one for each row.")
+        return self.replace(
+            image=image,
+            label=position_column(self.label, "label", len(image), self.classes, origin),
+            boxes=float_column(self.boxes, "boxes", (len(image), 4), origin, copy=False),
+        )
 
     def take(self: T, rows: Array) -> T:
         """The rows at some positions, or where a mask is true. Images and classes all stay."""
@@ -201,13 +214,13 @@ class Truth(Instances):
         self._set_ids(image_ids, labels, images, classes, origin)
         shapes = {"masks": masks, "keypoints": keypoints, "corners": corners, "rotated": rotated}
         self._set_places(boxes, layout, shapes, copy)
-        self._set(
-            area=None if area is None else area_column(area, len(self), self.origin),
-            crowd=flag_column(crowd, "crowd", len(self), self.origin),
-            difficult=flag_column(difficult, "difficult", len(self), self.origin),
-            verified=None if verified is None else self._checked(verified),
-            repeated_ids=repeated_ids,
-        )
+        self._set_marks(area, crowd, difficult, verified)
+        self._set(repeated_ids=repeated_ids)
+
+    def checked(self) -> Truth:
+        table = super().checked()
+        table._set_marks(self.area, self.crowd, self.difficult, self.verified)
+        return table
 
     def reindex(self, axis: str, catalog: Catalog, new_position: Array) -> Truth:
         table = super().reindex(axis, catalog, new_position)
@@ -221,7 +234,17 @@ class Truth(Instances):
     def boxes_around(shapes: Shapes) -> Floats:
         return shapes.hulls(labelled_only=True) if isinstance(shapes, Poses) else shapes.hulls()
 
+    def _set_marks(self, area: Any, crowd: Any, difficult: Any, verified: Any) -> None:
+        self._set(
+            area=None if area is None else area_column(area, len(self), self.origin),
+            crowd=flag_column(crowd, "crowd", len(self), self.origin),
+            difficult=flag_column(difficult, "difficult", len(self), self.origin),
+            verified=None if verified is None else self._checked(verified),
+        )
+
     def _checked(self, verified: VerifiedLabels) -> VerifiedLabels:
+        if not isinstance(verified, VerifiedLabels):
+            raise InputError(f"{self.origin.name}: verified must be a `VerifiedLabels`.")
         origin = Origin(self.origin.name, unit="verified label")
         image = position_column(verified.image, "image", -1, self.images, origin)
         return VerifiedLabels(
@@ -278,3 +301,10 @@ class Predictions(Instances):
         shapes = {"masks": masks, "keypoints": keypoints, "corners": corners, "rotated": rotated}
         self._set_places(boxes, layout, shapes, copy)
         self._set(scores=float_column(scores, "scores", (len(self),), self.origin, copy))
+
+    def checked(self) -> Predictions:
+        table = super().checked()
+        for name in ["scores"] + ["mask_area"] * (self.mask_area is not None):
+            column = float_column(getattr(self, name), name, (len(table),), self.origin, False)
+            table._set(**{name: column})
+        return table
