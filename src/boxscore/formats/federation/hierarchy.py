@@ -55,6 +55,7 @@ def _read_ancestors(path: PathLike) -> dict[str, set[str]]:
     """Each class's ancestors. The root is no class, and "Part" is no link."""
     root = read_settings(path)
     ancestors: dict[str, set[str]] = defaultdict(set)
+    seen: set[int] = set()
 
     def visit(parent: Any, above: tuple[str, ...]) -> None:
         children = parent.get("Subcategory", []) if isinstance(parent, Mapping) else None
@@ -66,6 +67,9 @@ def _read_ancestors(path: PathLike) -> dict[str, set[str]]:
         if len(above) > MOST_LEVELS:
             raise InputError(f"The hierarchy {path} has more than {MOST_LEVELS} levels.")
         for child in children:
+            if id(child) in seen:  # Each YAML alias would multiply the work.
+                raise InputError(f"The hierarchy {path} repeats an entry by alias. Write it out.")
+            seen.add(id(child))
             name = str(child["LabelName"])
             ancestors[name] |= {*above} - {name}
             visit(child, (*above, name))

@@ -169,8 +169,10 @@ def _read_any(text: str, header: Header, mark: str, name: str) -> Sheet:
     width, cells, lines = len(header.names), [], []
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))  # For masks.
     reader = _reader(text, header.delimiter, header.lines)
+    cells_in_last = width
     try:
         for row in reader:
+            cells_in_last = len(row) if any(row) else width
             if row == header.names or not "".join(row).strip():
                 continue
             if len(row) == 1 < width - 1:  # A note, unless it is a box with other delimiters.
@@ -188,6 +190,13 @@ def _read_any(text: str, header: Header, mark: str, name: str) -> Sheet:
             f"{name}, line {header.lines + reader.line_num}: {error}. "
             f"Separate cells with {show(header.delimiter)}, and quote any that contains it."
         ) from None
+
+    # A note or a short row may be meant, but not where the file stops in the middle of one.
+    if cells_in_last < width and not text.endswith(("\n", "\r")):
+        raise InputError(
+            f"{name}, line {header.lines + reader.line_num}: the file stops after {cells_in_last} "
+            f"of {width} cells. Was it fully written? If so, end it with a line break."
+        )
 
     @cache
     def fetch(position: int) -> Column:
