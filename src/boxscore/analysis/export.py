@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,10 +75,7 @@ class Table:
 
     def save(self, path: PathLike) -> None:
         """Write a .csv or .parquet file."""
-        writers = {".csv": self._write_csv, ".parquet": self._write_parquet}
-        write = choose("file extension", Path(path).suffix.lower(), writers)
-        with atomic_path(path) as draft:
-            write(draft)
+        _save_together({Path(path): self})
 
     def _write_parquet(self, path: Path) -> None:
         import_extra("pyarrow.parquet", "tables", "Parquet").write_table(self.to_arrow(), path)
@@ -115,13 +113,21 @@ def to_table(result: Result, rows: str = "classes") -> Table:
 
 def save_tables(result: Result, folder: Path, extension: str) -> None:
     """Write all three tables into a folder, each under its name."""
-    tables = {rows: to_table(result, rows) for rows in TABLES}
+    tables = {folder / f"{rows}.{extension}": to_table(result, rows) for rows in TABLES}
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
-    for rows, table in tables.items():
-        table.save(folder / f"{rows}.{extension}")
+    _save_together(tables)
+
+
+def _save_together(tables: dict[Path, Table]) -> None:
+    """No file is replaced until all are written, so a failure cannot mix two runs' tables."""
+    writers = {".csv": Table._write_csv, ".parquet": Table._write_parquet}
+    with ExitStack() as drafts:
+        for path, table in tables.items():
+            write = choose("file extension", path.suffix.lower(), writers)
+            write(table, drafts.enter_context(atomic_path(path)))
 
 
 def _class_columns(result: Result) -> dict[str, Array]:

@@ -78,15 +78,20 @@ class Chart:
 
     def save(self, path: PathLike) -> None:
         """Write a .png, .svg, .pdf or .html file. None of them needs a network."""
+        content = self.to_bytes(Path(path).suffix.lower())
+        with atomic_path(path) as draft:
+            draft.write_bytes(content)
+
+    def to_bytes(self, suffix: str) -> bytes:
+        """The content of a file with one of those suffixes."""
         writers = {
             ".png": lambda svg: vl_convert.svg_to_png(svg, scale=PNG_SCALE),
             ".svg": str.encode,
             ".pdf": vl_convert.svg_to_pdf,
             ".html": self._page,
         }
-        content = choose("type of chart file", Path(path).suffix.lower(), writers)(self.svg())
-        with atomic_path(path) as draft:
-            draft.write_bytes(content)
+        content: bytes = choose("type of chart file", suffix, writers)(self.svg())
+        return content
 
     def __repr__(self) -> str:
         return f"<Chart: {self.title}>"

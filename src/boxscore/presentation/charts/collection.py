@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from boxscore.presentation.charts.chart import Chart
 from boxscore.presentation.study import Study
 from boxscore.results import Result
 from boxscore.support.errors import InputError
+from boxscore.support.files import atomic_path
 from boxscore.support.options import PathLike
 
 
@@ -36,8 +38,9 @@ def save_plots(study: Study, folder: PathLike) -> list[Path]:
     except OSError as error:
         raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
     charts = {Path(folder, f"{name}.png"): chart for name, chart in charts_of(study).items()}
-    for path, chart in charts.items():
-        chart.save(path)
+    with ExitStack() as drafts:  # All or none, so that a failure cannot mix two runs' charts.
+        for path, chart in charts.items():
+            drafts.enter_context(atomic_path(path)).write_bytes(chart.to_bytes(path.suffix))
     return list(charts)
 
 
