@@ -11,8 +11,8 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from boxscore.alignment import Dataset
 from boxscore.results import Result
 from boxscore.results.records import Record
-from boxscore.results.settings import jsonable
 from boxscore.support.errors import InputError, show
+from boxscore.support.plain import jsonable
 from boxscore.support.threads import using_threads
 
 P = ParamSpec("P")

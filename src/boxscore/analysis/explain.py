@@ -5,11 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from boxscore.analysis.answer import Answer
 from boxscore.protocols.differences import path_between
 from boxscore.results import Finding, Result, score_dataset
 from boxscore.results.records import Record
-from boxscore.results.settings import jsonable
 from boxscore.support.errors import InputError
+from boxscore.support.plain import jsonable
 from boxscore.support.version import VERSION
 
 ORDER_NOTE = (
@@ -35,7 +36,7 @@ class Step(Record):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Explanation:
+class Explanation(Answer):
     """Why the same predictions score differently under two protocols. `print` shows the steps.
 
     Attributes:
@@ -66,12 +67,6 @@ class Explanation:
 
     def __repr__(self) -> str:
         return f"<Explanation {self.start.protocol} to {self.end.protocol}: {self.gap:+.4f}>"
-
-    def __str__(self) -> str:
-        from boxscore.presentation.explanation import explanation_view
-        from boxscore.presentation.terminal import as_text
-
-        return as_text(explanation_view(self))
 
 
 def explain_gap(start: Result, end: Result) -> Explanation:

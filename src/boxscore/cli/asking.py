@@ -42,7 +42,8 @@ def take_options(given: dict[str, Any], group: Iterable[str]) -> dict[str, Any]:
 
 def print_answers(answers: Iterable[Any], findings: Mapping[str, Iterable[Finding]]) -> None:
     """Print findings, each under its label, then answers or ready views."""
-    from boxscore.presentation.views.layout import note, spaced
+    from boxscore.presentation.terminal import note
+    from boxscore.presentation.views.layout import spaced
 
     notes = [note(finding.message, label) for label, own in findings.items() for finding in own]
     print_view(spaced(*notes, *answers))

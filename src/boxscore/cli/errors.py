@@ -61,8 +61,8 @@ def command(
         about = {"findings": result.findings, "settings": result.settings, "version": VERSION}
         print_json({"protocol": result.protocol} | document | about)
         return
+    from boxscore.presentation.terminal import note
     from boxscore.presentation.views.errors import worst_images_view
-    from boxscore.presentation.views.layout import note
 
     views: dict[str, Any] = answers | {"images": worst_images_view(outcomes, top)}
     if not calibrated:

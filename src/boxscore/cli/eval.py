@@ -129,7 +129,7 @@ def _print(result: Result, answers: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print_json(result.to_dict() | answers)
         return
-    from boxscore.presentation.terminal import result_view
+    from boxscore.presentation.scores import result_view
 
     view = result_view(result)
     if answers:

@@ -6,8 +6,9 @@ from typing import Any
 
 import click
 
+from boxscore.cli.asking import print_answers
 from boxscore.cli.options import READING, SCORING, options_from, with_options
-from boxscore.cli.output import json_option, print_json, print_view, showing_progress
+from boxscore.cli.output import json_option, print_json, showing_progress
 from boxscore.explanation import explain
 from boxscore.protocols import PROTOCOLS
 
@@ -39,6 +40,4 @@ def command(
     if as_json:
         print_json(explanation.to_dict())
     else:
-        from boxscore.presentation.explanation import explanation_view
-
-        print_view(explanation_view(explanation))
+        print_answers([explanation], {})

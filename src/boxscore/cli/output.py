@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from boxscore.cli.status import CLOSED_PIPE, REFUSED
-from boxscore.results.settings import jsonable
+from boxscore.support.plain import jsonable
 from boxscore.support.progress import Advance, observing
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.alignment.units import ADD_SIZES, image_sizes, to_pixels
+from boxscore.alignment.units import image_sizes, to_pixels
 from boxscore.conversion.contents import Contents, shape_values
 from boxscore.formats.federation.lvis import ABSENT, PARTLY_LABELLED
 from boxscore.formats.filenames import stem
@@ -19,7 +19,7 @@ from boxscore.support.errors import InputError, show
 from boxscore.support.threads import row_tasks
 from boxscore.support.version import VERSION
 from boxscore.tables import Images, Instances, Masks, Poses, Predictions, Quads, Truth
-from boxscore.tables.catalogs import Catalog
+from boxscore.tables.catalogs import ADD_SIZES, Catalog
 from boxscore.tables.ids import sorting_order
 from boxscore.tables.layouts import convert
 

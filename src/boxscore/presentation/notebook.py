@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from boxscore.presentation.terminal import describe_protocol, figure, printable
+from boxscore.presentation.scores import describe_protocol
+from boxscore.presentation.terminal import figure, printable
 from boxscore.results import Result
 
 CLASS_FIGURES = "AP", "AR", "precision", "recall", "F1"

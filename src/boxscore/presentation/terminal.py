@@ -1,4 +1,4 @@
-"""Results as text that reads well at 80 columns."""
+"""The pieces of text that reads well at 80 columns: figures, tables and notes."""
 
 from __future__ import annotations
 
@@ -6,16 +6,12 @@ import io
 import math
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
 
 from rich.cells import cell_len, set_cell_size
-from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.console import Console, ConsoleOptions, RenderableType
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
-
-from boxscore.protocols import NO_CAP, Protocol
-from boxscore.results import Result
 
 TEXT_WIDTH = 80
 COLUMN_GAP = 2
@@ -38,6 +34,16 @@ def printable(text: object) -> str:
 def figure(value: float, digits: int = 3) -> str:
     """A value from 0 to 1, or "n/a"."""
     return "n/a" if math.isnan(value) else f"{value:.{digits}f}"
+
+
+def signed(value: float, digits: int = 3) -> str:
+    """A difference, or "n/a". Adding 0.0 turns -0.0 into 0.0."""
+    return "n/a" if math.isnan(value) else f"{round(value, digits) + 0.0:+.{digits}f}"
+
+
+def note(message: str, label: str = "Note") -> RenderableType:
+    """Something that the reader should not overlook."""
+    return Text.assemble((f"{label}: ", "bold yellow"), printable(message))
 
 
 def plain_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> RenderableType:
@@ -81,84 +87,3 @@ def as_text(view: RenderableType) -> str:
         view, crop=False
     )
     return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
-
-
-def describe_protocol(protocol: Protocol) -> str:
-    """The rules that matter most, in one line."""
-    thresholds = protocol.thresholds
-    iou = ", ".join(f"{threshold:g}" for threshold in thresholds)
-    if len(thresholds) > 3:
-        iou = f"{min(thresholds):g} to {max(thresholds):g} ({len(thresholds)} steps)"
-    cap = "no cap"
-    if protocol.caps[-1] != NO_CAP:
-        scope = "image" if protocol.cap_scope == "image" else "image and class"
-        cap = f"at most {protocol.caps[-1]:,} per {scope}"
-    measure = "OKS" if protocol.geometry == "keypoints" else f"{protocol.geometry} IoU"
-    return f"{measure} {iou}, {protocol.integral.name} AP, {cap}"
-
-
-def result_view(result: Result) -> RenderableType:
-    """The protocol, the per-class table, the summary and the findings.
-
-    The summary comes after the table, so that it is still on screen when there are many classes.
-    """
-    sizes = (
-        f"{len(result.image_catalog):,} images, {result.tally.objects.sum():,} objects, "
-        f"{result.tally.detections.sum():,} detections"
-    )
-    parts: list[RenderableType] = [
-        Text.assemble((f"Protocol {printable(result.protocol)}", "bold"), f": {sizes}"),
-        Text(describe_protocol(result.rules), "dim"),
-        Text(),
-        *_class_table(result),
-        Text(),
-        *_summary(result),
-        Text(),
-        _counts(result),
-    ]
-    for finding in result.findings:
-        parts += [Text(), Text.assemble(("Note: ", "bold yellow"), printable(finding.message))]
-    return Group(*parts)
-
-
-def _summary(result: Result) -> list[RenderableType]:
-    width = max(map(len, result.metrics))
-    cells = [
-        Text(f"{printable(name):{width}} {figure(value):>5}", "bold" if name == "mAP" else "")
-        for name, value in result.metrics.items()
-    ]
-    precision = [cell for cell in cells if cell.plain.startswith("mAP")]
-    recall = [cell for cell in cells if not cell.plain.startswith("mAP")]
-    rows = zip_longest(precision, recall, fillvalue=Text(" " * cells[0].cell_len))
-    grid = Text("\n").join(Text("    ").join(row) for row in rows)
-    if not any(map(math.isnan, result.metrics.values())):
-        return [grid]
-    reason = "no objects of that kind, or that IoU was not scored"
-    if result.dataset is not None and result.dataset.truth.normalised:
-        reason = "image sizes are unknown (give them with --images), or there are no such objects"
-    return [grid, Text(f"n/a: {reason}.", "dim")]
-
-
-def _counts(result: Result) -> Text:
-    counts, cutoff = result.counts, result.options.get("score_cutoff")
-    iou = result.rules.thresholds[result.rules.main_threshold]
-    among = "any score" if cutoff is None else f"score {cutoff:g} or more"
-    return Text(
-        f"At IoU {iou:g} and {among}: {counts.hits:,} hits, {counts.false_alarms:,} false alarms, "
-        f"{counts.misses:,} misses\nprecision {figure(counts.precision)}, "
-        f"recall {figure(counts.recall)}, F1 {figure(counts.F1)}"
-    )
-
-
-def _class_table(result: Result) -> list[RenderableType]:
-    several = len(result.rules.thresholds) > 1
-    keys = ["AP", *(["AP50", "AR"] if several else []), "precision", "recall", "F1"]
-    rows = [
-        [name, f"{scores.objects:,}", f"{scores.detections:,}", *(figure(scores[k]) for k in keys)]
-        for name, scores in result.classes.items()
-        if scores.objects or scores.detections
-    ]
-    parts: list[RenderableType] = [plain_table(["class", "objects", "detections", *keys], rows)]
-    if unused := len(result.classes) - len(rows):
-        parts.append(Text(f"Classes with no objects and no detections: {unused:,}", "dim"))
-    return parts

@@ -35,12 +35,14 @@ def _empty_boxes(protocol: Protocol) -> str:
     return f"{dropped} removed" if dropped else "kept"
 
 
-def _cap(protocol: Protocol) -> str:
+def cap_text(protocol: Protocol) -> str:
+    """The largest cap, in words."""
     scope = "image" if protocol.cap_scope == "image" else "image and class"
     return "none" if protocol.caps[-1] == NO_CAP else f"{protocol.caps[-1]:,} per {scope}"
 
 
-def _thresholds(protocol: Protocol) -> str:
+def thresholds_text(protocol: Protocol) -> str:
+    """The thresholds, or their span if there are many."""
     thresholds = protocol.thresholds
     if len(thresholds) > 3:
         return f"{min(thresholds):g} to {max(thresholds):g} ({len(thresholds)} steps)"
@@ -64,11 +66,11 @@ RULES = (
     Rule("difficult objects", ("difficult",), lambda protocol: TREATMENTS[protocol.difficult]),
     _switch("classes scored", "federated", "those verified on the image", "all"),
     Rule("empty boxes", ("drops_empty_objects", "drops_empty_detections"), _empty_boxes),
-    Rule("cap", ("caps", "cap_scope"), _cap),
+    Rule("cap", ("caps", "cap_scope"), cap_text),
     _switch("matching", "second_choice", "best free object", "best object or none"),
     _switch("pixel convention", "inclusive_pixels", "sides + 1", "exact sides"),
     Rule("geometry", ("geometry", "sigmas"), lambda protocol: protocol.geometry),
-    Rule("thresholds", ("thresholds",), _thresholds),
+    Rule("thresholds", ("thresholds",), thresholds_text),
     _switch("threshold test", "strict", "IoU > threshold", "IoU >= threshold"),
     Rule("integral", ("integral",), lambda protocol: protocol.integral.name),
     Rule(

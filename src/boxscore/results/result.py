@@ -15,12 +15,13 @@ from boxscore.alignment import Dataset
 from boxscore.engine import MatchTable, RangeTotals, Ranking, Tally, rank
 from boxscore.protocols import Protocol
 from boxscore.results.records import ByClass, ClassScores, Counts, Curve, Finding
-from boxscore.results.settings import describe_settings, jsonable
+from boxscore.results.settings import describe_settings
 from boxscore.results.summary import class_aps
 from boxscore.support.arrays import Flags, Floats
 from boxscore.support.errors import InputError, show, show_some
 from boxscore.support.frozen import FrozenDict
 from boxscore.support.options import Id, Options
+from boxscore.support.plain import jsonable
 from boxscore.support.version import VERSION
 from boxscore.tables import Classes, Images
 
@@ -189,7 +190,8 @@ class Result:
         return f"<Result {self.protocol}: mAP {self.metrics['mAP']:.4f}>"
 
     def __str__(self) -> str:
-        from boxscore.presentation.terminal import as_text, result_view
+        from boxscore.presentation.scores import result_view
+        from boxscore.presentation.terminal import as_text
 
         return as_text(result_view(self))
 

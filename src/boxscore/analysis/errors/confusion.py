@@ -12,8 +12,8 @@ from boxscore.analysis.answer import Answer, analysis, dataset_of
 from boxscore.analysis.cutoffs import operating_cutoff
 from boxscore.analysis.errors.overlaps import matched_across_classes, missed_objects
 from boxscore.results import Result
-from boxscore.results.settings import jsonable
 from boxscore.support.arrays import Counts
+from boxscore.support.plain import jsonable
 
 
 class Confusion(NamedTuple):

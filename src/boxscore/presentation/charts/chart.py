@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from boxscore.presentation.terminal import printable
-from boxscore.results.settings import jsonable
 from boxscore.support.errors import choose, import_extra
 from boxscore.support.files import atomic_path
 from boxscore.support.options import PathLike
+from boxscore.support.plain import jsonable
 
 alt = import_extra("altair", "report", "Drawing a chart")
 vl_convert = import_extra("vl_convert", "report", "Drawing a chart")
@@ -25,10 +25,8 @@ CAPTION_COLUMNS = 62
 PNG_SCALE = 3
 LONGEST_NAME = 200
 # Okabe and Ito's colours, which stay distinct under every common colour blindness.
-BLUE, ORANGE, GREEN, VERMILION, PURPLE, SKY = PALETTE = (
-    *("#0072b2", "#e69f00", "#009e73"),
-    *("#d55e00", "#cc79a7", "#56b4e9"),
-)
+PALETTE = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
+BLUE, ORANGE, GREEN, VERMILION = PALETTE[:4]
 INK, MUTED, FAINT, GRID = "#1b2430", "#566270", "#9aa5b1", "#e8ebef"
 # Vega sizes text by this font, which vl-convert carries. The other two have the same widths.
 FONT = "Liberation Sans, Arial, Helvetica, sans-serif"

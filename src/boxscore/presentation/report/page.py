@@ -15,8 +15,9 @@ from boxscore.analysis.uncertainty import Comparison, Intervals
 from boxscore.presentation.charts.collection import charts_of
 from boxscore.presentation.report.class_panel import class_panel
 from boxscore.presentation.report.gallery import gallery_of
+from boxscore.presentation.scores import describe_protocol
 from boxscore.presentation.study import Study
-from boxscore.presentation.terminal import describe_protocol, figure, printable
+from boxscore.presentation.terminal import figure, printable, signed
 from boxscore.results import Result
 from boxscore.support.errors import InputError, import_extra
 from boxscore.support.files import atomic_path
@@ -93,7 +94,7 @@ def _templates() -> Any:
     )
     templates.filters.update(
         figure=figure,
-        signed=lambda value: "n/a" if math.isnan(value) else f"{round(value, 3) + 0.0:+.3f}",
+        signed=signed,
         score=_score,
         thousands="{:,}".format,
         percent=lambda value: f"{100 * value:.4g}%",

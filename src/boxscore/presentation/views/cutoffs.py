@@ -7,8 +7,8 @@ import math
 from rich.console import RenderableType
 
 from boxscore.analysis.cutoffs import Choice, Froc, FrocScores, OperatingPoint, Thresholds
-from boxscore.presentation.terminal import figure, plain_table
-from boxscore.presentation.views.layout import note, score_text, section, spaced, view_of
+from boxscore.presentation.terminal import figure, note, plain_table
+from boxscore.presentation.views.layout import score_text, section, spaced, view_of
 from boxscore.support.errors import show_some
 
 FIGURES = {"precision": "prec.", "recall": "recall", "false_alarms_per_image": "FA/img"}

@@ -25,20 +25,10 @@ def section(title: str, *parts: RenderableType) -> RenderableType:
     return Group(Text(printable(title), "bold"), *shown)
 
 
-def note(message: str, label: str = "Note") -> RenderableType:
-    """Something that the reader should not overlook."""
-    return Text.assemble((f"{label}: ", "bold yellow"), printable(message))
-
-
 def spaced(*parts: Answer | RenderableType) -> RenderableType:
     """Answers and views, with a blank line between them."""
     views = (view_of(part) if isinstance(part, Answer) else part for part in parts)
     return Group(*[part for view in views for part in (Text(), view)][1:])
-
-
-def signed(value: float) -> str:
-    """A difference, or "n/a"."""
-    return "n/a" if math.isnan(value) else f"{value:+.3f}"
 
 
 def score_text(score: float) -> str:

@@ -9,8 +9,8 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from boxscore.analysis.uncertainty import Comparison, Intervals
-from boxscore.presentation.terminal import figure, plain_table
-from boxscore.presentation.views.layout import score_text, section, signed, spaced, view_of
+from boxscore.presentation.terminal import figure, plain_table, signed
+from boxscore.presentation.views.layout import score_text, section, spaced, view_of
 
 
 @view_of.register(Intervals)

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import math
-
 from rich import box
 from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
 from boxscore.analysis.explain import ORDER_NOTE, Explanation
-from boxscore.presentation.terminal import figure, printable
+from boxscore.presentation.terminal import figure, note, printable, signed
+from boxscore.presentation.views.layout import view_of
 
 DIGITS = 4
 
 
+@view_of.register
 def explanation_view(explanation: Explanation) -> RenderableType:
     """The two mAPs with the steps between them, then the largest step in words."""
     start, end = explanation.start, explanation.end
@@ -30,11 +30,11 @@ def explanation_view(explanation: Explanation) -> RenderableType:
     add([start.protocol, "", ""], "", start.metrics["mAP"], "bold")
     for step in explanation.steps:
         style = "" if round(step.change, DIGITS) else "dim"
-        add([step.rule, step.before, step.after], _signed(step.change), step.mAP, style)
-    add([end.protocol, "", ""], _signed(explanation.gap), end.metrics["mAP"], "bold")
+        add([step.rule, step.before, step.after], signed(step.change, DIGITS), step.mAP, style)
+    add([end.protocol, "", ""], signed(explanation.gap, DIGITS), end.metrics["mAP"], "bold")
     parts: list[RenderableType] = [table, Text(), Text(_verdict(explanation)), Text(ORDER_NOTE)]
     for finding in explanation.findings:
-        parts += [Text(), Text.assemble(("Note: ", "bold yellow"), printable(finding.message))]
+        parts += [Text(), note(finding.message)]
     return Group(*parts)
 
 
@@ -45,9 +45,4 @@ def _verdict(explanation: Explanation) -> str:
     if not felt:
         return "No rule makes a visible difference on this data."
     largest = max(felt, key=lambda step: abs(step.change))
-    return f"The largest step is {largest.rule}: {_signed(largest.change)}."
-
-
-def _signed(change: float) -> str:
-    # Adding 0.0 turns -0.0 into 0.0.
-    return "n/a" if math.isnan(change) else f"{round(change, DIGITS) + 0.0:+.{DIGITS}f}"
+    return f"The largest step is {largest.rule}: {signed(largest.change, DIGITS)}."
