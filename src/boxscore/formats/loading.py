@@ -16,6 +16,11 @@ from boxscore.tables.layouts import layout_named
 
 T = TypeVar("T", bound=Instances)
 
+FOR_ARRAYS = (
+    "Give arrays as boxscore.Predictions(image_ids=..., labels=..., scores=..., boxes=..., "
+    'layout="xyxy").'
+)
+
 
 def load_tables(truth: Any, predictions: Any, options: Options) -> tuple[Truth, Predictions]:
     """Both sides. Where each lacks an option, one refusal asks for both."""
@@ -60,13 +65,15 @@ def load_predictions(given: Any, options: Options) -> Predictions:
         predictions = given.checked()
     elif isinstance(given, str | os.PathLike):
         predictions = read_path(given, "predictions", options)
+    elif isinstance(given, Mapping) and "annotations" not in given:
+        raise InputError(f'Cannot read predictions from a dict without "annotations". {FOR_ARRAYS}')
     elif isinstance(given, list | tuple | Mapping):
         predictions = coco.predictions_from_objects(given, options)
     else:
         from boxscore.formats import tabular
 
         if not tabular.is_frame(given):
-            raise InputError(f"Cannot read predictions from a {type(given).__name__}.")
+            raise InputError(f"Cannot read predictions from a {type(given).__name__}. {FOR_ARRAYS}")
         predictions = tabular.predictions_from_frame(given, options)
     return _completed(predictions, options.get("pred_boxes"), options)
 

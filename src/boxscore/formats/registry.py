@@ -40,6 +40,7 @@ MAIN_FILES = {
 PLAINLY_COCO = re.compile(rb'\s*[\[{].*?"(category_id|file_name)"', re.DOTALL)
 # The formats that keep a dataset in one file, and None for a format that is not named.
 WHOLE_FILE_FORMATS = (None, "coco", "cvat", "label-studio", "table")
+FORMATS_WITH_SPLITS = ("voc", "yolo")
 WHOLE_FILE_SUFFIXES = (".json", ".csv", ".tsv", ".xml", ".gz")
 ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz")
 PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".npy", ".npz", ".cache")
@@ -68,6 +69,11 @@ def read_path(path: PathLike, side: Side, options: Options) -> Any:
             raise InputError(
                 f"{source.name} is in the {name} format, which holds no {side}. "
                 "Truth comes first, then predictions."
+            )
+        if side == "truth" and "split" in options and not name.startswith(FORMATS_WITH_SPLITS):
+            raise InputError(
+                f"{source.name} is in the {name} format, which has no splits, so all of it would "
+                "be scored. Leave out --split, and give that split's own labels or an --image-set."
             )
         return reader(source, options)
 
