@@ -131,6 +131,11 @@ def test_refusals(fields, message):
         boxscore.read_truth(dataset([upright(record, "obb"), record | fields]), geometry="oriented")
 
 
+def test_degrees_in_arrays_are_refused():
+    with pytest.raises(InputError, match="row 1: the angle is 30, which looks like degrees"):
+        Truth(image_ids=[1], labels=[1], rotated=[[9, 9, 4, 2, 30]])
+
+
 def test_corners_in_reading_order_are_refused_but_a_stray_crossing_is_not():
     square, crossed = [0, 0, 4, 0, 4, 4, 0, 4], [0, 0, 4, 0, 0, 4, 4, 4]
     rows = {"image_ids": [1, 1, 1], "labels": [1, 1, 1]}

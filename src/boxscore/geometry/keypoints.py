@@ -10,7 +10,7 @@ import numpy as np
 from boxscore.geometry.box import BoxGeometry
 from boxscore.geometry.interface import Cells, OverlapRules, Pairs
 from boxscore.geometry.kernels.poses import similarities
-from boxscore.geometry.shaped import every_pair, reaching, require_pixels, shapes_of
+from boxscore.geometry.shaped import every_pair, in_tasks, reaching, require_pixels, shapes_of
 from boxscore.support.arrays import Flags, Floats
 from boxscore.support.errors import InputError, show
 from boxscore.tables import Origin, Poses, Predictions, Truth
@@ -56,8 +56,10 @@ def oks(
     boxes = true.hulls() if boxes is None else boxes
     boxes = float_column(boxes, "boxes", (len(true), 4), origins[0])
     rows, columns = every_pair(len(true), len(found))
-    flat: Floats = similarities(
-        found.points, columns, true.points, rows, boxes, areas, variances, 0
+    flat = in_tasks(
+        lambda i, j: similarities(found.points, j, true.points, i, boxes, areas, variances, 0),
+        rows,
+        columns,
     )
     return flat.reshape(len(true), len(found))
 

@@ -12,6 +12,7 @@ from boxscore.geometry.kernels.overlaps import shared_pixels
 from boxscore.geometry.shaped import (
     Extents,
     OverlapGeometry,
+    in_tasks,
     overlap_ratio,
     require_pixels,
     shapes_of,
@@ -50,7 +51,9 @@ def mask_iou(a: Any, b: Any, *, crowd: Any = None, size: tuple[int, int] | None 
     Masks.concatenate([first, second]).common_size()
     shared = iou(first.boxes, second.boxes, "xywh")
     rows, columns = np.array(np.nonzero(shared), np.int32)
-    shared[rows, columns] = _shared_pixels(first, rows, second, columns)
+    shared[rows, columns] = in_tasks(
+        lambda i, j: _shared_pixels(first, i, second, j), rows, columns
+    )
     return overlap_ratio(shared, first.areas[:, None], second.areas, regions)
 
 

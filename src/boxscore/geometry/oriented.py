@@ -8,7 +8,14 @@ import numpy as np
 
 from boxscore.geometry.interface import OverlapRules
 from boxscore.geometry.kernels.quads import measure, shared_areas
-from boxscore.geometry.shaped import Extents, OverlapGeometry, every_pair, overlap_ratio, shapes_of
+from boxscore.geometry.shaped import (
+    Extents,
+    OverlapGeometry,
+    every_pair,
+    in_tasks,
+    overlap_ratio,
+    shapes_of,
+)
 from boxscore.support.arrays import Floats, Indices
 from boxscore.support.threads import parallel_map, row_tasks
 from boxscore.tables import Instances, Origin, Predictions, Quads, Truth
@@ -38,7 +45,8 @@ def oriented_iou(a: Any, b: Any) -> Floats:
         both.append((quads.corners, measure(quads.corners)[0]))
     (first, first_areas), (second, second_areas) = both
     rows, columns = every_pair(len(first), len(second))
-    shared = shared_areas(first, rows, second, columns).reshape(len(first), len(second))
+    shared = in_tasks(lambda i, j: shared_areas(first, i, second, j), rows, columns)
+    shared = shared.reshape(len(first), len(second))
     return overlap_ratio(shared, first_areas[:, None], second_areas, np.zeros(1, np.bool_))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -14,6 +14,7 @@ from boxscore.geometry.interface import Cells, Geometry, OverlapRules, Pairs
 from boxscore.geometry.kernels.overlaps import promising_pairs
 from boxscore.support.arrays import Flags, Floats, Indices
 from boxscore.support.errors import InputError
+from boxscore.support.threads import parallel_map, row_tasks
 from boxscore.tables import Instances, Predictions, Shapes, Truth
 from boxscore.tables.catalogs import ADD_SIZES
 
@@ -91,6 +92,14 @@ def every_pair(first: int, second: int) -> tuple[Indices, Indices]:
     """The row and the column of each entry of a matrix."""
     rows, columns = np.indices((first, second), np.int32).reshape(2, -1)
     return rows, columns
+
+
+def in_tasks(
+    measure: Callable[[Indices, Indices], Floats], rows: Indices, columns: Indices
+) -> Floats:
+    """Measure pairs in parallel, in pieces short enough for an interrupt to get through."""
+    parts = parallel_map(lambda task: measure(rows[task], columns[task]), row_tasks(len(rows)))
+    return np.concatenate([np.empty(0), *parts])
 
 
 def shapes_of(table: Instances, kind: type[S]) -> S:

@@ -276,6 +276,8 @@ class Predictions(Instances):
     scores: Floats
     # Where boxes were drawn around masks, the masks' areas. COCO sizes such boxes by those.
     mask_area: Floats | None = None
+    # The geometry whose shapes supplied the boxes, where the source had none and boxes are scored.
+    boxes_from: str | None = None
 
     ROW_COLUMNS = (*Instances.ROW_COLUMNS, "scores", "mask_area")
 

@@ -20,6 +20,8 @@ S = TypeVar("S", bound="Shapes")
 
 # Far below where the products in an intersection would overflow.
 MAX_CORNER = 1e12
+# Angles in radians stay well below this, and angles in degrees do not.
+LARGEST_RADIANS = 4 * np.pi
 
 
 class Shapes(ABC):
@@ -145,6 +147,12 @@ class Quads(Shapes):
         if len(negative := np.flatnonzero((boxes[:, 2] < 0) | (boxes[:, 3] < 0))):
             box = boxes[negative[0]].tolist()
             raise origin.error(negative[0], f"the box {box} has a negative width or height.")
+        if len(large := np.flatnonzero(np.abs(boxes[:, 4]) > LARGEST_RADIANS)):
+            raise origin.error(
+                large[0],
+                f"the angle is {boxes[large[0], 4]:g}, which looks like degrees. Tools disagree on "
+                "which way those turn. Give radians from +x toward +y, or four corners.",
+            )
         boxes, corners = _within_reach(boxes, origin), np.empty((len(boxes), 4, 2))
         parallel_map(lambda rows: fill_corners(boxes[rows], corners[rows]), row_tasks(len(boxes)))
         return cls(corners)

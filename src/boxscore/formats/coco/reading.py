@@ -95,7 +95,10 @@ def _truth(given: _Input, options: Options) -> Truth:
 def _predictions(given: _Input, options: Options) -> Predictions:
     _, columns, shared = _read(Predictions, given, _prediction_fields, options)
     predictions = Predictions(scores=columns["score"], **shared)
-    return predictions.replace(mask_area=columns.get(MASK_AREA))
+    derived = predictions.shapes is None and given.boxes_from != "box"
+    return predictions.replace(
+        mask_area=columns.get(MASK_AREA), boxes_from=given.boxes_from if derived else None
+    )
 
 
 def _read(

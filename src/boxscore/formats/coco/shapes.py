@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -20,8 +19,6 @@ from boxscore.tables import Masks, Origin, Poses, Quads, Shapes
 
 # In order of preference. "obb" is hotcoco's key; "poly" and "rbox" are Ultralytics'.
 ORIENTED_KEYS = "obb", "poly", "rbox", "bbox", "segmentation"
-# Angles in radians stay well below this, and angles in degrees do not.
-LARGEST_RADIANS = 4 * math.pi
 # The scanner sets aside this many numbers for every record that a block could hold.
 WIDEST_COLUMN = 512
 
@@ -136,7 +133,7 @@ def _quads(columns: Mapping[str, Any], origin: Origin, is_truth: bool) -> Quads:
                 usable &= (numbers[:, :2] == numbers[:, 8:]).all(axis=1)
             if not usable.all():
                 rows, numbers = rows[usable], numbers[usable]
-            quads = _oriented(key, numbers[:, :8], origin.among(rows))
+            quads = _oriented(numbers[:, :8], origin.among(rows))
             if len(rows) == len(pending):
                 return quads
             corners[rows], pending[rows] = quads.corners, False
@@ -152,17 +149,10 @@ def _quads(columns: Mapping[str, Any], origin: Origin, is_truth: bool) -> Quads:
     return Quads(corners)
 
 
-def _oriented(key: str, numbers: Floats, origin: Origin) -> Quads:
+def _oriented(numbers: Floats, origin: Origin) -> Quads:
     if numbers.shape[1] == 8:
         return Quads.of(numbers, origin, copy=False)
-    quads = Quads.of_rotated(numbers, origin)
-    if len(large := np.flatnonzero(np.abs(numbers[:, 4]) > LARGEST_RADIANS)):
-        raise origin.error(
-            large[0],
-            f'the angle in "{key}" is {numbers[large[0], 4]:g}, which looks like degrees. Tools '
-            "disagree on which way those turn. Give radians from +x toward +y, or four corners.",
-        )
-    return quads
+    return Quads.of_rotated(numbers, origin)
 
 
 _READERS = {

@@ -20,11 +20,11 @@ from boxscore.support.arrays import Array, Floats
 from boxscore.support.errors import InputError
 from boxscore.support.options import Options
 from boxscore.tables.layouts import NORMALISED_SUFFIX
+from boxscore.tables.shapes import LARGEST_RADIANS
 
 # Boxes in pixels are never nearly all fractions. Normalised ones rarely overshoot by much.
 FRACTIONS_PER_OUTLIER = 100
 SAMPLED_ROWS = 1000
-MOST_RADIANS = 6.3
 # Per geometry, the field that holds its shapes and the constructors' keyword for them.
 SHAPE_FIELDS = {
     "mask": ("mask", "masks"),
@@ -161,7 +161,7 @@ def _rotated(sheet: Sheet, fields: Fields, boxes: Floats, layout: str) -> Floats
     angles = sheet.numbers(position).astype(np.float64)
     if "deg" in sheet.names[position].lower():
         angles = np.radians(angles)
-    elif len(beyond := np.flatnonzero(np.abs(angles) > MOST_RADIANS)):
+    elif len(beyond := np.flatnonzero(np.abs(angles) > LARGEST_RADIANS)):
         wanted = "radians (call it angle_deg if it holds degrees)"
         raise sheet.cell_error(beyond[0], position, wanted, float(angles[beyond[0]]))
     return np.column_stack([boxes, angles])
