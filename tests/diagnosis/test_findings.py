@@ -126,7 +126,9 @@ def test_detections_on_the_wrong_images():
 @pytest.mark.filterwarnings("error")
 def test_a_cap_where_no_object_has_to_be_found():
     truth = PACKED.truth(crowd=np.ones(len(PACKED.objects)))
-    assert list(noted(evaluate(truth, PACKED.predictions()))) == ["no-objects"]
+    result = evaluate(truth, PACKED.predictions())
+    assert list(noted(result)) == ["no-objects"]
+    assert not list(cap.detection_cap(result))
 
 
 def test_truth_without_objects():

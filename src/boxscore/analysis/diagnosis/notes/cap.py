@@ -24,7 +24,7 @@ NOTICEABLE = 0.001
 def detection_cap(result: Result) -> Iterator[Finding]:
     """The cap cut detections that would have been hits."""
     table, cap = result.matches, result.rules.caps[-1]
-    if table.rank.max(initial=0) < cap:
+    if table.rank.max(initial=0) < cap or not result.tally.objects.any():
         return
     cut = (table.rank >= cap) & (table.rank != UNSCORED)
     if not (count := int(np.count_nonzero(cut))):
