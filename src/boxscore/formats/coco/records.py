@@ -9,6 +9,7 @@ the unfinished record.
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections import deque
 from collections.abc import Sequence
@@ -25,6 +26,7 @@ from boxscore.tables import Origin
 OPENING = re.compile(rb'\{\s{0,200}"[^"]{0,200}"')
 OPENING_SEARCH = 512
 SPARE_ROOM = 1.1
+BLOCKS_PER_SMALL_FILE, SMALLEST_BLOCK = 12, 1 << 17
 
 
 class _Block:
@@ -61,6 +63,9 @@ class RecordReader:
         self.start = self.accepted_to = self.stream.position
         opening = OPENING.match(self.stream.peek(OPENING_SEARCH))
         self.opening = opening.group() if opening else b"{"
+        # A small file gets small blocks: fresh memory is slow, and every thread should get some.
+        fitted = max(text.size // BLOCKS_PER_SMALL_FILE, SMALLEST_BLOCK) if text.size else math.inf
+        self.block_size = int(min(text.block_size, fitted))
         self.rows, self.closed = 0, False
         self.unfinished = bytearray()  # Text from the start of a record that no scan completed.
         self.retry_at = 0
@@ -68,7 +73,7 @@ class RecordReader:
     def read(self) -> None:
         """Read through the closing bracket, and leave the stream just after it."""
         threads = thread_count()
-        if threads == 1 or 0 < self.text.size - self.start <= self.text.block_size:
+        if threads == 1 or 0 < self.text.size - self.start <= self.block_size:
             block = self._new_block()
             while not self.closed and self._fill(block):
                 self._accept(block if self.unfinished else block.scan())
@@ -95,12 +100,12 @@ class RecordReader:
                 self._accept(future.result())
 
     def _new_block(self) -> _Block:
-        return _Block(self.fields, bytearray(self.text.block_size + len(ZEROS)))
+        return _Block(self.fields, bytearray(self.block_size + len(ZEROS)))
 
     def _fill(self, block: _Block) -> bool:
         """Read the next block, up to the last place where a record seems to start."""
-        length = self.stream.readinto(memoryview(block.text)[: self.text.block_size])
-        cut = block.text.rfind(self.opening, 1, length) if length == self.text.block_size else -1
+        length = self.stream.readinto(memoryview(block.text)[: self.block_size])
+        cut = block.text.rfind(self.opening, 1, length) if length == self.block_size else -1
         if cut > 0:
             self.stream.unread(block.text[cut:length])
             length = cut

@@ -20,6 +20,7 @@ Axis = cython.struct(origin=double, bins_per_unit=double)
 INDEX_FROM_OBJECTS = declare(Py_ssize_t, 12)
 INDEX_FROM_DETECTIONS = declare(Py_ssize_t, 8)
 LOOK_AHEAD = declare(Py_ssize_t, 24)
+ROUNDING_SLACK = declare(double, 0.99)
 BINS = declare(Py_ssize_t, 32)
 # The index's four tables.
 LEFTS = declare(Py_ssize_t, 0)
@@ -220,10 +221,14 @@ class PairFinder:
     def _try_neighbours(
         self, row: int32_t, box: Box, first: Py_ssize_t, size: Py_ssize_t
     ) -> cython.void:
-        lefts = self._bit_set(LEFTS, _bin(self.across, box.right + self.pixel))
-        tops = self._bit_set(TOPS, _bin(self.down, box.bottom + self.pixel))
-        rights = self._bit_set(RIGHTS, _bin(self.across, box.left))
-        bottoms = self._bit_set(BOTTOMS, _bin(self.down, box.top))
+        # To reach the floor, an object must cover that share of the detection, and so of each side.
+        shared: double = ROUNDING_SLACK * self.floor * box.area
+        width: double = shared / (box.bottom - box.top + self.pixel)
+        height: double = shared / (box.right - box.left + self.pixel)
+        lefts = self._bit_set(LEFTS, _bin(self.across, box.right + self.pixel - width))
+        tops = self._bit_set(TOPS, _bin(self.down, box.bottom + self.pixel - height))
+        rights = self._bit_set(RIGHTS, _bin(self.across, box.left + width))
+        bottoms = self._bit_set(BOTTOMS, _bin(self.down, box.top + height))
         word: Py_ssize_t
         for word in range((size + 63) // 64):
             near: uint64_t = lefts[word] & tops[word] & rights[word] & bottoms[word]
