@@ -42,7 +42,7 @@ Record = dict[str, Any]
 def write_example(folder: Path) -> None:
     """Write truth.json, both detectors' predictions and the images into a new folder."""
     _check_free(folder)
-    (folder / "images").mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     rng = np.random.default_rng(SEED)
     scenes = {image: _scene(rng, image) for image in range(1, IMAGES + 1)}
     objects = [record for scene in scenes.values() for record in scene]
@@ -59,6 +59,8 @@ def write_example(folder: Path) -> None:
     for name, document in {"truth.json": truth, **documents}.items():
         with atomic_path(folder / name) as path:
             path.write_text(json.dumps(document))
+    # Only now, since a folder that has no truth.json yet must be empty for a second try.
+    (folder / "images").mkdir(exist_ok=True)
     for image, scene in scenes.items():
         with atomic_path(folder / "images" / f"{image:03}.png") as path:
             _draw(scene).save(path, compress_level=1)

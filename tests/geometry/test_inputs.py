@@ -173,6 +173,13 @@ def test_boxes_alone_are_not_scored_as_shapes(case, score):
         score(truth, results)
 
 
+def test_scoring_shapes_as_boxes_is_pointed_out():
+    truth, results = pose_case(0)
+    for geometry, expected in ("box", 1), ("keypoints", 0):
+        findings = boxscore.evaluate(truth, results, geometry=geometry).findings
+        assert sum("--geometry keypoints" in finding.message for finding in findings) == expected
+
+
 def test_probabilities_are_not_taken_for_a_mask():
     with pytest.raises(InputError, match="threshold"):
         Predictions(**ONE_ROW, scores=[1], masks=np.full((1, 1, 4, 4), 0.3))

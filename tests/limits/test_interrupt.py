@@ -41,3 +41,34 @@ def test_an_interrupted_command_says_nothing_and_writes_nothing(tmp_path, python
 def test_work_that_has_not_begun_is_dropped(python, example, threads):
     options = "--resamples", 100_000, "--threads", threads
     assert interrupted(python, example, "Resampling", *options) < 0.5
+
+
+# Each image is one task of 400 million pairs. Prints the share of them that was matched.
+INTERRUPTED_IN_A_CROWD = """
+import os, signal, numpy as np
+from boxscore import PROTOCOLS, Predictions, Truth
+from boxscore.engine import match
+from boxscore.support.threads import using_threads
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+ones = np.ones(80_000)
+columns = dict(image_ids=np.arange(80_000) % 4, labels=ones, boxes=np.ones((80_000, 4)))
+truth = Truth(**columns, layout="xywh")
+found = Predictions(**columns, scores=ones, layout="xywh")
+pairs = []
+
+def observe(batch, claimed):
+    pairs.append(len(batch.object))
+    if len(pairs) == 3:
+        os.kill(os.getpid(), signal.SIGINT)
+
+try:
+    with using_threads(2):
+        match(truth, found, PROTOCOLS["voc12"], observe=observe)
+except KeyboardInterrupt:
+    print(sum(pairs) / 20_000**2)
+"""
+
+
+def test_a_long_task_stops_between_its_batches(python):
+    assert float(python(INTERRUPTED_IN_A_CROWD).stdout) < 0.5

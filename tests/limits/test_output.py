@@ -50,12 +50,21 @@ def test_a_full_disk_leaves_the_folder_as_it_was(
     assert files_in(tmp_path) == before
 
 
+def test_the_example_can_be_tried_again_after_a_full_disk(tmp_path, python, cli):
+    assert python(MAIN, "example", FSIZE=1000).returncode == 2
+    assert not files_in(tmp_path)
+    assert cli("example", tmp_path / "example")[0] == 0
+
+
 PRINTING = [
     "eval TRUTH FOUND",
     "compare TRUTH FOUND FOUND --resamples 100 --json",
     "thresholds TRUTH FOUND",
     "errors TRUTH FOUND --json",
     "explain TRUTH FOUND",
+    "eval absent FOUND --json",
+    "convert TRUTH out.json",
+    "example",
 ]
 
 
@@ -69,7 +78,7 @@ def test_a_closed_pipe_ends_the_command_in_silence(python, example, command):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-@pytest.mark.parametrize("command", ["eval TRUTH FOUND"])
+@pytest.mark.parametrize("command", ["eval TRUTH FOUND", "eval absent FOUND --json", "--help"])
 def test_a_full_stdout_is_reported_in_one_line(python, example, command):
     with Path("/dev/full").open("w") as full:
         done = python(MAIN, *arguments_of(command, example), stdout=full)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from boxscore.cli.options import READING, SCORING, options_from, with_options
-from boxscore.cli.output import json_option, print_json, showing_progress
+from boxscore.cli.output import json_option, print_json, print_text, showing_progress
 from boxscore.conversion import convert
 
 FEDERATED = {name: SCORING[name] for name in ("image_labels", "hierarchy")}
@@ -48,9 +48,9 @@ def command(
     from boxscore.presentation.terminal import printable
 
     rows = "objects (no scores)" if done.side == "truth" else "detections"
-    click.echo(
+    print_text(
         f"Wrote {printable(destination)}: {done.rows:,} {rows}, {done.images:,} images, "
-        f"{done.classes:,} classes. Geometries: {', '.join(done.geometries)}."
+        f"{done.classes:,} classes. Geometries: {', '.join(done.geometries)}.\n"
     )
     for note in done.notes:
-        click.echo(f"Note: {printable(note)}")
+        print_text(f"Note: {printable(note)}\n")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from boxscore.cli.output import print_text
 from boxscore.example import write_example
 
 
@@ -14,4 +15,4 @@ from boxscore.example import write_example
 def command(folder: Path) -> None:
     """Write a small synthetic dataset into FOLDER (default: example)."""
     write_example(folder)
-    click.echo(f"Wrote truth.json, predictions.json, predictions-b.json and images/ in {folder}.")
+    print_text(f"Wrote truth.json, predictions.json, predictions-b.json and images/ in {folder}.\n")

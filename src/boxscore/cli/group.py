@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import io
-import json
 import sys
 from importlib import import_module
 from typing import NoReturn
 
 import click
 
+from boxscore.cli.output import print_json, print_text
 from boxscore.cli.status import INTERRUPTED, REFUSED
 from boxscore.support.errors import InputError
 from boxscore.support.version import VERSION
@@ -58,13 +58,14 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     except MemoryError:
         _refuse(InputError("There is not enough memory for this input."), arguments)
     except OSError as error:
+        print_text("")  # If Click failed to print the help, this fails too, and says so.
         _refuse(InputError(str(error)), arguments)
     sys.exit(status or 0)
 
 
 def _refuse(error: InputError, arguments: list[str]) -> NoReturn:
     if "--json" in arguments:
-        click.echo(json.dumps({"error": str(error), "fix": error.fix}))
+        print_json({"error": str(error), "fix": error.fix})
     else:
         from boxscore.presentation.terminal import printable
 

@@ -28,7 +28,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 def print_json(value: Any) -> None:
     """Print a value at full precision, with null for NaN."""
-    _write(json.dumps(jsonable(value), allow_nan=False) + "\n")
+    print_text(json.dumps(jsonable(value), allow_nan=False) + "\n")
 
 
 def print_view(view: RenderableType) -> None:
@@ -38,10 +38,11 @@ def print_view(view: RenderableType) -> None:
     console = Console(highlight=False)
     with console.capture() as rendered:
         console.print(view, crop=False)
-    _write(rendered.get())
+    print_text(rendered.get())
 
 
-def _write(text: str) -> None:
+def print_text(text: str) -> None:
+    """Print text as it is, and exit if stdout is closed or full."""
     try:
         click.echo(text, nl=False)
     except OSError as error:

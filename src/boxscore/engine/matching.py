@@ -22,7 +22,7 @@ from boxscore.protocols import Protocol
 from boxscore.support.arrays import Flags, Words
 from boxscore.support.kernels.sorting import group_rows, sort_groups
 from boxscore.support.progress import begin_stage
-from boxscore.support.threads import group_tasks, parallel_map, row_tasks
+from boxscore.support.threads import group_tasks, parallel_map, row_tasks, stop_if_abandoned
 from boxscore.tables import Predictions, Truth
 
 GeometryFactory: TypeAlias = Callable[[Truth, Predictions, OverlapRules], Geometry]
@@ -130,6 +130,7 @@ class _Matching:
         cells = Cells(*builder.build())
         claimers = [self._claimer(word) for word in range(self.lanes.words)]
         for pairs in self.geometry.pairs(cells, self.bars.min()):
+            stop_if_abandoned()
             claimed = np.zeros((self.lanes.words, len(pairs.object)), np.uint64)
             for claimer, lanes in zip(claimers, claimed, strict=True):
                 claimer.claim(*pairs, lanes)

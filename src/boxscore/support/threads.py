@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import pairwise
+from threading import Event
 from typing import TypeVar
 
 import numpy as np
@@ -25,6 +26,7 @@ MOST_DEFAULT_THREADS = 8
 ROWS_PER_TASK = 1 << 15
 
 _requested: ContextVar[int | None] = ContextVar("threads", default=None)
+_abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
 
 
 def thread_count() -> int:
@@ -55,9 +57,23 @@ def parallel_map(function: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
     workers = min(thread_count(), len(tasks))
     if workers <= 1:
         return [function(task) for task in tasks]
-    # Work that is already parallel must not fan out again inside a worker.
-    with ThreadPoolExecutor(workers, initializer=_requested.set, initargs=(1,)) as pool:
-        return list(pool.map(function, tasks))
+    abandoned = Event()
+
+    def start_worker() -> None:
+        _requested.set(1)  # Work that is already parallel must not fan out again.
+        _abandoned.set(abandoned)
+
+    with ThreadPoolExecutor(workers, initializer=start_worker) as pool:
+        try:
+            return list(pool.map(function, tasks))
+        finally:
+            abandoned.set()
+
+
+def stop_if_abandoned() -> None:
+    """Call between the steps of a long task. Ctrl-C reaches only the main thread."""
+    if (abandoned := _abandoned.get()) is not None and abandoned.is_set():
+        raise CancelledError
 
 
 def row_tasks(count: int, rows_per_task: int = ROWS_PER_TASK) -> list[slice]:

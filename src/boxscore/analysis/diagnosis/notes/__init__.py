@@ -18,6 +18,7 @@ def findings(result: Result, known: Sequence[Finding] = ()) -> list[Finding]:
     dataset, found = result.dataset, list(known)
     if dataset is not None:
         found += protocol_caveats(result, verified=dataset.truth.verified is not None)
+        found += labels.derived_boxes(dataset)
     found += coverage.empty_sides(result)
     if result.tally.objects.any() and result.tally.detections.any():
         found += coverage.classes_without_objects(result)

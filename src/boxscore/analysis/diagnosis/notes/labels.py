@@ -22,6 +22,16 @@ LEAST_FILL, MOST_FILL = 0.02, 1.5
 MANY_AREAS, MANY_OUTSIDE = 0.05, 0.2
 
 
+def derived_boxes(dataset: Dataset) -> Iterator[Finding]:
+    """Boxes were scored, but the predictions hold only other shapes."""
+    if geometry := dataset.predictions.boxes_from:
+        yield Finding(
+            "derived-boxes",
+            "The predictions have no boxes, so boxes drawn around their shapes were scored. "
+            f"To score the shapes themselves, use --geometry {geometry}.",
+        )
+
+
 def doubtful_labels(result: Result, dataset: Dataset) -> Iterator[Finding]:
     """Repeated ids, unused flags, and areas or boxes that cannot be right."""
     truth, rules = dataset.truth, result.rules
