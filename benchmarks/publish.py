@@ -40,7 +40,9 @@ def print_tables(results):
 
 
 def draw_chart(results):
-    cases = {t.removeprefix(HEADLINE): rows for t, rows in results.items() if t.startswith(HEADLINE)}
+    cases = {
+        t.removeprefix(HEADLINE): rows for t, rows in results.items() if t.startswith(HEADLINE)
+    }
     peers = [OURS, "ultrafast-pycocotools", "hotcoco", "vernier"]
     plt.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": OURS, "font.size": 9})
     figure, grid = plt.subplots(2, 3, figsize=(8.6, 3.1), sharey=True, layout="constrained")

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from boxscore.alignment.classes import as_numbers, find_classes
-from boxscore.formats.source import decode, open_source
+from boxscore.formats.settings import parse_json
+from boxscore.formats.source import open_source
 from boxscore.support.arrays import Array, Indices
 from boxscore.support.errors import InputError, show, show_some
 from boxscore.support.options import Id
@@ -84,23 +85,16 @@ def _renumbered(own: Classes, truth: Truth, numbers: Array) -> tuple[Classes, In
 def _pairs_in(class_map: Any) -> Mapping[Any, Any]:
     pairs = class_map
     if isinstance(class_map, str) and class_map.lstrip().startswith("{"):
-        pairs = _parsed(class_map, "The class map")
+        pairs = parse_json(class_map.encode(), "The class map")
     elif isinstance(class_map, str | os.PathLike):
         if os.path.exists(class_map):  # noqa: PTH110  # `Path.exists` raises on a long list of pairs.
             with open_source(class_map) as source:
-                pairs = _parsed(decode(source.read(), source.name), source.name)
+                pairs = parse_json(source.read(), source.name)
         elif all("=" in item for item in str(class_map).split(",")):
             pairs = _split_pairs(str(class_map))
     if not isinstance(pairs, Mapping) or not pairs:
         raise InputError(f"A class map is {FORMS}, but found {show(pairs)}.")
     return pairs
-
-
-def _parsed(text: str, name: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f'{name} is not JSON like {{"0": 3, "1": "cat"}}: {error}.') from None
 
 
 def _split_pairs(text: str) -> dict[str, Id]:

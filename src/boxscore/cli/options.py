@@ -14,7 +14,7 @@ from boxscore.geometry import GEOMETRIES
 from boxscore.protocols import PROTOCOLS
 from boxscore.protocols.custom import MOST_THRESHOLDS
 from boxscore.support.errors import show
-from boxscore.support.options import Options
+from boxscore.support.options import Options, flag_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -141,7 +141,7 @@ def with_options(
     def decorate(command: F) -> F:
         for name, settings in reversed([item for group in groups for item in group.items()]):
             if name not in without:
-                command = click.option("--" + name.replace("_", "-"), **settings)(command)
+                command = click.option(flag_of(name), **settings)(command)
         return command
 
     return decorate

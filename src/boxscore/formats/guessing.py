@@ -8,7 +8,7 @@ import numpy as np
 
 from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError
-from boxscore.support.options import Options
+from boxscore.support.options import Options, flag_of
 from boxscore.tables import Origin
 from boxscore.tables.layouts import NORMALISED_SUFFIX, convert
 
@@ -59,7 +59,7 @@ def require_layout(boxes: Floats, option: LayoutOption, origin: Origin, options:
     """The layout that `option` names, for a format that leaves it open."""
     if option in options or not len(boxes):
         return options.get(option, "xyxy")
-    fix = ["--" + option.replace("_", "-"), likeliest_layout(boxes)]
+    fix = [flag_of(option), likeliest_layout(boxes)]
     raise InputError(
         f"{origin.name} does not say what the four numbers of a box are, as in "
         f"{boxes[0].tolist()} ({origin.where(0)}). They look like {fix[1]}; if so, add "

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
-from boxscore.formats.filenames import IMAGE_SUFFIXES
 from boxscore.formats.folder import subfolders
-from boxscore.formats.source import Source, head_text, open_source
+from boxscore.formats.source import Source, open_source
 from boxscore.formats.splits import SPLIT, choose_split
-from boxscore.support.errors import InputError, choose, show, show_some
+from boxscore.formats.unrecognised import WHOLE_FILE_SUFFIXES, unrecognised
+from boxscore.support.errors import InputError, choose
 from boxscore.support.options import Options, PathLike
 
 Side = Literal["truth", "predictions"]
@@ -41,9 +40,6 @@ PLAINLY_COCO = re.compile(rb'\s*[\[{].*?"(category_id|file_name)"', re.DOTALL)
 # The formats that keep a dataset in one file, and None for a format that is not named.
 WHOLE_FILE_FORMATS = (None, "coco", "cvat", "label-studio", "table")
 FORMATS_WITH_SPLITS = ("voc", "yolo")
-WHOLE_FILE_SUFFIXES = (".json", ".csv", ".tsv", ".xml", ".gz")
-ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".rar", ".bz2", ".xz")
-PICKLES = (".pt", ".pth", ".pkl", ".pickle", ".npy", ".npz", ".cache")
 
 
 def read_path(path: PathLike, side: Side, options: Options) -> Any:
@@ -63,7 +59,7 @@ def read_path(path: PathLike, side: Side, options: Options) -> Any:
         if name is None and (only := _only_file(source, named)):
             return read_path(only, side, options)
         if (name := name or named) is None:
-            raise _unknown(source, side)
+            raise unrecognised(source, side, FORMATS)
         reader = getattr(import_module(FORMATS[name]), f"read_{side}", None)
         if reader is None:
             raise InputError(
@@ -103,57 +99,3 @@ def _recognise(source: Source, named: str | None) -> str | None:
         return "coco"  # The usual case pays for no other format's imports.
     candidates = FORMATS if named is None else [named]
     return next((n for n in candidates if import_module(FORMATS[n]).recognises(source)), None)
-
-
-def _unknown(source: Source, side: Side) -> InputError:
-    is_empty = source.is_folder and not source.by_suffix and not subfolders(source.path)
-    if is_empty and side == "predictions":
-        fix = ["--pred-format", "yolo"]
-        return InputError(
-            f"{source.name} is empty, so nothing was loaded. "
-            f"If the model found nothing, add {' '.join(fix)}.",
-            fix,
-        )
-    found = _describe_folder(source) if source.is_folder else _describe_file(source)
-    return InputError(f"{source.name} {found}")
-
-
-def _describe_folder(source: Source) -> str:
-    files = source.by_suffix
-    folders = [path.name for path in subfolders(source.path)]
-    if not files and not folders:
-        return "is empty, so nothing was loaded."
-    kinds = Counter({suffix or "other": len(paths) for suffix, paths in files.items()}).most_common(
-        4
-    )
-    held = [f"{count:,} {kind} file{'s' * (count > 1)}" for kind, count in kinds]
-    held += [f"the folders {show_some(folders, most=5)}"] * bool(folders)
-    readable = source.files(*WHOLE_FILE_SUFFIXES)
-    if readable:
-        advice = f"Give one {'folder, or one ' * bool(folders)}file, such as {readable[0]}."
-    elif kinds and kinds[0][0] in IMAGE_SUFFIXES:
-        advice = "Give the labels here, and the images with --images."
-    else:
-        advice = "Give the folder that has the annotation files themselves."
-    return f"has no annotations in a known format. It holds {', '.join(held)}. {advice}"
-
-
-def _describe_file(source: Source) -> str:
-    name = source.path.name.lower().removesuffix(".gz")
-    text = head_text(source.head).strip()
-    if not source.head.strip():
-        return "is empty, so nothing was loaded."
-    if name.endswith(ARCHIVES):
-        return "is an archive. Unpack it, and give the folder."
-    if name.endswith(PICKLES):
-        return "may run code when it is loaded, so it is not read. Save its boxes as COCO JSON."
-    if name.endswith(IMAGE_SUFFIXES):
-        return "is an image. Give the labels here, and the images' folder with --images."
-    if name.endswith((".xlsx", ".xls", ".ods")):
-        return "is a spreadsheet. Save it as CSV."
-    if text.startswith("version https://git-lfs"):
-        return "is a Git LFS pointer, not the file itself. Run git lfs pull."
-    return (
-        f"is not in a known format ({', '.join(FORMATS)}). It starts with {show(text[:60])}. "
-        "To see what a format objects to, name it with --truth-format or --pred-format."
-    )

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from boxscore.formats.stream import PushbackStream
-from boxscore.support.errors import InputError
+from boxscore.support.errors import InputError, show
 from boxscore.support.options import PathLike
 
 STANDARD_INPUT = "-"
@@ -124,6 +124,8 @@ class _Expanding(gzip.GzipFile):
 @contextmanager
 def open_source(given: PathLike) -> Iterator[Source]:
     """Open a path. Inside the block, any failure to read becomes an `InputError`."""
+    if not isinstance(given, str | os.PathLike):
+        raise InputError(f"Expected the path of a file, but found {show(given)}.")
     path = Path(given)
     try:
         with ExitStack() as stack:

@@ -82,3 +82,8 @@ def settle_options(given: Options) -> Options:
         if value is not None or name == "max_detections":  # There, None means no cap.
             settled[name] = list(value) if isinstance(value, Iterator | Set) else value
     return cast("Options", settled)
+
+
+def flag_of(option: str) -> str:
+    """An option as the command spells it."""
+    return "--" + option.replace("_", "-")

@@ -74,6 +74,9 @@ def recode(codes: Indices, new_code: Array) -> Indices:
 def encode(values: Any, name: str, origin: Origin) -> tuple[Indices, Array]:
     """A column of ids as codes, and its distinct ids in order of first appearance."""
     codes, distinct = values if isinstance(values, Encoded) else _factorise(values, name, origin)
+    codes = np.ascontiguousarray(codes, np.int32)
+    if len(codes) and codes.view(np.uint32).max() >= len(distinct):  # Negative codes wrap around.
+        raise InputError(f"{origin.name}: the codes of {name} point outside its values.")
     if isinstance(distinct, np.ndarray):
         if distinct.dtype == np.int64:
             return codes, distinct
@@ -114,6 +117,20 @@ def _factorise_objects(values: Sequence[Any]) -> Encoded:
         given, values = values, [plain_id(value) for value in values]
         if None in values:
             return Encoded(np.arange(len(given), dtype=np.int32), given)  # `encode` refuses it.
+    return factorised(values)
+
+
+def factorised(values: Sequence[Any]) -> Encoded:
+    """Hashable values as codes into the distinct ones, in order of first appearance."""
     code_of = {value: code for code, value in enumerate(dict.fromkeys(values))}
     codes = np.fromiter(map(code_of.__getitem__, values), np.int32, len(values))
     return Encoded(codes, list(code_of))
+
+
+def without_unused(codes: Array, values: Any) -> Encoded:
+    """The same column, less the values that no row has, as after a filter."""
+    used = np.bincount(codes, minlength=len(values)) > 0
+    if used.all():
+        return Encoded(codes, values)
+    kept = [value for value, is_used in zip(values, used.tolist(), strict=True) if is_used]
+    return Encoded((np.cumsum(used, dtype=np.int32) - 1)[codes], kept)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from boxscore.support.arrays import Array
 from boxscore.support.errors import InputError
@@ -29,8 +30,11 @@ class Origin:
         return self.locate(row) if self.locate else f"{self.name}, {self.unit} {row + 1}"
 
     def among(self, rows: Array) -> Origin:
-        """The origin of a selection of rows, while that selection is being checked."""
-        return Origin(self.name, lambda row: self.where(int(rows[row])))
+        """The origin of a selection of rows."""
+        return Origin(self.name, partial(self._where_among, rows))
+
+    def _where_among(self, rows: Array, row: int) -> str:
+        return self.where(int(rows[row]))
 
     def error(self, row: int, problem: str) -> InputError:
         """An error about one row."""

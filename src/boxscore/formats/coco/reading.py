@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
@@ -20,7 +19,7 @@ from boxscore.formats.coco.shapes import (
     shape_reader,
 )
 from boxscore.formats.federation.lvis import with_lvis_fields
-from boxscore.formats.source import Source
+from boxscore.formats.source import Source, head_text
 from boxscore.support.arrays import Array, Flags
 from boxscore.support.errors import InputError, show_some
 from boxscore.support.options import Options
@@ -39,8 +38,7 @@ class _Input(NamedTuple):
 
 def recognises(source: Source) -> bool:
     """Any JSON list or object. Other JSON formats are tried first."""
-    head = source.head.decode(json.detect_encoding(source.head), "ignore")
-    return head.lstrip().startswith(("[", "{"))
+    return head_text(source.head).lstrip().startswith(("[", "{"))
 
 
 def read_truth(source: Source, options: Options) -> Truth:

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from boxscore.formats.filenames import stem
+from boxscore.formats.filenames import ABSENT, AMBIGUOUS, join_by, stem
 from boxscore.support.arrays import Indices
+from boxscore.support.errors import InputError, show
 from boxscore.support.options import Id
 from boxscore.tables import Images
 from boxscore.tables.catalogs import Catalog
@@ -18,11 +19,15 @@ C = TypeVar("C", bound=Catalog)
 
 def find_written(written: Sequence[Id], catalog: Catalog) -> Indices:
     """Each key's position by id, else by name, else by an image's file stem. -1 if absent."""
-    spellings = [catalog.titles(), list(map(str, catalog.ids.tolist()))]
-    if isinstance(catalog, Images) and catalog.names is not None:
-        spellings.insert(0, [stem(name) for name in catalog.titles()])
-    place = {text: position for texts in spellings for position, text in enumerate(texts)}
-    return np.array([place.get(str(key), -1) for key in written], np.int32)
+    found = join_by(str, written, catalog.ids.tolist())
+    if catalog.names is not None:
+        for key in (str, stem) if isinstance(catalog, Images) else (str,):
+            if (absent := found == ABSENT).any():
+                found[absent] = join_by(key, written, catalog.titles())[absent]
+    if (ambiguous := found == AMBIGUOUS).any():
+        name, kind = show(written[ambiguous.argmax()]), type(catalog).__name__.lower()
+        raise InputError(f"{name} fits several of the truth's {kind}. Use their ids.")
+    return found
 
 
 def find_or_add(written: Sequence[Id], catalog: C) -> tuple[Indices, C]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from boxscore.formats.tabular.sheet import Column, Sheet
 from boxscore.tables import Encoded, Origin
+from boxscore.tables.ids import without_unused
 
 FRAME_TYPES = {
     ("pandas", "DataFrame"),
@@ -59,7 +60,7 @@ def arrow_column(column: Any) -> Column:
         return np.from_dlpack(column) if plain else np.asarray(column.to_numpy(False))
     if types.is_dictionary(column.type) and not column.null_count:
         codes = np.asarray(arrow_column(column.indices), np.int32)
-        return _without_unused(codes, column.dictionary.to_pylist())
+        return without_unused(codes, column.dictionary.to_pylist())
     is_list = types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind)
     if is_list and len(column) and not column.null_count:
         lengths, items = arrow_column(column.value_lengths()), arrow_column(column.flatten())
@@ -71,15 +72,6 @@ def arrow_column(column: Any) -> Column:
 def _library(given: Any) -> str | None:
     kinds = ((kind.__module__.partition(".")[0], kind.__name__) for kind in type(given).__mro__)
     return next((kind[0] for kind in kinds if kind in FRAME_TYPES), None)
-
-
-def _without_unused(codes: Any, values: list[Any]) -> Encoded:
-    """A filtered categorical column keeps values that no row has."""
-    used = np.bincount(codes, minlength=len(values)) > 0
-    if used.all():
-        return Encoded(codes, values)
-    kept = [value for value, is_used in zip(values, used.tolist(), strict=True) if is_used]
-    return Encoded((np.cumsum(used, dtype=np.int32) - 1)[codes], kept)
 
 
 def _pandas_column(series: Any) -> Column:

@@ -24,6 +24,8 @@ MAGIC = b"PAR1"
 SUFFIXES = ".parquet", ".parq", ".pq"
 # The list of images is in the metadata, and for millions it passes PyArrow's default limit.
 MOST_METADATA_BYTES = 1 << 30
+# Real boxes take several bytes a row, however they are packed.
+ROWS_ALWAYS_ALLOWED = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,10 @@ def opened(content: Path | bytes, name: str) -> Iterator[Any]:
             if isinstance(content, bytes)
             else pa.OSFile(str(content)) as raw
         ):
-            yield parquet.ParquetFile(raw, thrift_string_size_limit=MOST_METADATA_BYTES)
+            file = parquet.ParquetFile(raw, thrift_string_size_limit=MOST_METADATA_BYTES)
+            if (rows := file.metadata.num_rows) > max(raw.size(), ROWS_ALWAYS_ALLOWED):
+                raise InputError(f"{name} would unpack to {rows:,} rows, over one for each byte.")
+            yield file
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"Cannot read {name} as Parquet: {error}") from error
 

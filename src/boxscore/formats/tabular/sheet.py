@@ -17,6 +17,7 @@ from boxscore.formats.tabular.naming import plain_name
 from boxscore.support.arrays import Array, Flags, Floats
 from boxscore.support.errors import InputError, show, show_some
 from boxscore.tables import Encoded, Origin
+from boxscore.tables.ids import factorised, without_unused
 
 # Numbers, with NaN for a blank; repeated values; or anything, with None for a blank.
 Column: TypeAlias = "Array | Encoded | Sequence[Any]"
@@ -65,10 +66,10 @@ class Sheet:
         def fetch(position: int) -> Column:
             column = self.fetch(position)
             if isinstance(column, Encoded):
-                return _compacted(column.codes[rows], column.values)
+                return without_unused(column.codes[rows], column.values)
             return column[rows] if isinstance(column, np.ndarray) else [column[i] for i in rows]
 
-        origin = Origin(self.origin.name, _Moved(self.origin, rows))
+        origin = self.origin.among(rows)
         kept = rows if self.rows is None else self.rows[rows]
         return replace(self, fetch=fetch, origin=origin, rows=kept)
 
@@ -86,7 +87,7 @@ class Sheet:
         column = self.fetch(position)
         if self.decimal_mark is None or isinstance(column, np.ndarray):
             return column
-        codes, values = column if isinstance(column, Encoded) else _factorised(column)
+        codes, values = column if isinstance(column, Encoded) else factorised(column)
         values = [value.strip() for value in values]
         if "" in values:
             row = int(np.argmax(codes == values.index("")))
@@ -156,28 +157,8 @@ class Sheet:
         return numbers
 
 
-def _factorised(cells: Sequence[Any]) -> Encoded:
-    """Cells as codes into their distinct values."""
-    code_of = {cell: code for code, cell in enumerate(dict.fromkeys(cells))}
-    return Encoded(np.fromiter(map(code_of.get, cells), np.int32, len(cells)), list(code_of))
-
-
-@dataclass(frozen=True)
-class _Moved:
-    origin: Origin
-    rows: Array
-
-    def __call__(self, row: int) -> str:
-        return self.origin.where(int(self.rows[row]))
-
-
 class _Grouped(ValueError):
     """1,234 among decimal points, or 1.234 among decimal commas, could be either number."""
-
-
-def _compacted(codes: Array, values: Any) -> Encoded:
-    used, new_codes = np.unique(codes, return_inverse=True)
-    return Encoded(new_codes.astype(np.int32), [values[code] for code in used.tolist()])
 
 
 def _is_blank(cell: Any) -> bool:

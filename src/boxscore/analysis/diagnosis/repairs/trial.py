@@ -25,7 +25,7 @@ from boxscore.protocols import Protocol
 from boxscore.results import Result, score_dataset
 from boxscore.support.errors import InputError
 from boxscore.support.kernels.codes import occurring
-from boxscore.support.options import Options
+from boxscore.support.options import Options, flag_of
 from boxscore.tables import Classes, Instances, Predictions, Truth
 from boxscore.tables.catalogs import ADD_SIZES
 from boxscore.tables.ids import positions
@@ -174,7 +174,7 @@ def _judge(
         certain |= gained_hits >= CONVINCING_HITS or new >= CONVINCING_MAP
     certain = refused or (certain and far_better)
 
-    fix = [part for name, value in options.items() for part in (_flag(name), value)]
+    fix = [part for name, value in options.items() for part in (flag_of(name), value)]
     causes = ", and ".join(repair.cause for repair in repairs)
     scores = f"would be {new:.3f}" if refused else f"is {old:.3f} as given, and {new:.3f}"
     message = (
@@ -207,7 +207,7 @@ def _unscaled(truth: Truth, predictions: Predictions) -> Verdict | None:
     ):
         fractions, pixels = sample(small.boxes), sample(large.boxes)
         if are_fractions(fractions) and (fractions % 1).any() and np.median(pixels[:, 2:]) > 8:
-            fix = [_flag(option), small.layout + NORMALISED_SUFFIX]
+            fix = [flag_of(option), small.layout + NORMALISED_SUFFIX]
             return Verdict(
                 f"The boxes of {small.origin.name} are fractions of the image, while those of "
                 f"{large.origin.name} are in pixels, so none can match. Add {shlex.join(fix)} "
@@ -225,10 +225,6 @@ def _without_negative(table: T) -> T:
 
 def _options_of(repairs: Sequence[Repair]) -> dict[str, str]:
     return {name: value for repair in repairs for name, value in repair.options.items()}
-
-
-def _flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
 
 
 def _in_python(options: Mapping[str, str]) -> str:
