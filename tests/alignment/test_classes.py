@@ -149,7 +149,7 @@ def test_spelt_pairs_read_back(pairs):
         ("indexes", "A class map is"),
         ("absent.json", "A class map is"),
         ([1, 2], "A class map is"),
-        ("{0: 1}", "is not JSON"),
+        ("{0: 1}", "is not valid JSON"),
         ("0=2,0=5", "lists '0' twice"),
         ({0: None}, "whole numbers or names"),
         ("cat=0", "predicted class comes first"),
