@@ -42,7 +42,9 @@ def vernier_figures(truth, results, geometry="box"):
 
 def ours_from_files(folder, geometry="box"):
     import boxscore
+    from boxscore.geometry import geometry_named
 
+    geometry_named(geometry)  # Imports are not timed, and this one is lazy.
     paths = folder / "gt.json", folder / "dt.json"
     return lambda: boxscore.evaluate(*paths, geometry=geometry).metrics.values()
 

@@ -13,7 +13,7 @@ from boxscore.formats.stream import PushbackStream
 from boxscore.support.errors import InputError, show
 from boxscore.support.progress import begin_stage
 
-BLOCK_SIZE = 1 << 19
+BLOCK_SIZE = 1 << 20
 # One record, or one section other than the annotations. Spans into it must fit 32 bits.
 MAX_VALUE_BYTES = 1 << 29
 ZEROS = bytes(PADDING)

@@ -80,6 +80,7 @@ class Interner:
     @cfunc
     @nogil
     @exceptval(check=False)
+    @cython.inline
     def _code(self, item: Text, length: Py_ssize_t) -> int32_t:
         """The item's code, adding it if it is new. NONE if there is no room to add it."""
         fingerprint: uint64_t = _fingerprint(item, length)
@@ -96,6 +97,7 @@ class Interner:
     @cfunc
     @nogil
     @exceptval(check=False)
+    @cython.inline
     def _holds(self, code: int32_t, item: Text, length: Py_ssize_t) -> cython.bint:
         start: int64_t = self.starts[code]
         if self.starts[code + 1] - start != length:
@@ -148,6 +150,7 @@ def _mix(word: uint64_t) -> uint64_t:
 @cfunc
 @nogil
 @exceptval(check=False)
+@cython.inline
 def _fingerprint(item: Text, length: Py_ssize_t) -> uint64_t:
     word: uint64_t = 0
     if length <= WORD:

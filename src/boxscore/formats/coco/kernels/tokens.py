@@ -78,8 +78,7 @@ def _skip_container(at: Text, notes: pointer[Notes], depth: cython.int) -> Text:
     if at[0] == closer:
         return at + 1
     while True:
-        if keyed:
-            at = _skip_key(at, notes)
+        at = _skip_key(at, notes) if keyed else _skip_numbers(at)
         if at != NULL:
             at = _skip_nested(at, notes, depth)
         if at == NULL:
@@ -88,6 +87,23 @@ def _skip_container(at: Text, notes: pointer[Notes], depth: cython.int) -> Text:
         if at[0] != ord(","):
             return at + 1 if at[0] == closer else _fail(at, notes)
         at = skip_space(at + 1)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _skip_numbers(at: Text) -> Text:
+    """Hurries through polygons and poses, up to an item that is not a number before a comma."""
+    while True:
+        end: Text = skip_number(at)
+        if end == NULL or end[0] != ord(","):
+            return at
+        if end[1] > ord(" "):
+            at = end + 1
+        elif end[1] == ord(" ") and end[2] > ord(" "):
+            at = end + 2
+        else:
+            at = skip_space(end + 1)
 
 
 @cfunc

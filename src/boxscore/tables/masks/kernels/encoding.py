@@ -173,11 +173,27 @@ class Encoder:
     def _reserve(self, entries: Py_ssize_t) -> cython.int:
         """Make the three working arrays at least this long."""
         if entries > self.edges.shape[0]:
-            with cython.gil:
-                grown = np.empty((3, 2 * entries), np.int64)
-                grown[0, : self.flip_count] = self.flips[: self.flip_count]
-                grown[1, : self.edge_count] = self.edges[: self.edge_count]
-                self.flips, self.edges, self.column_ends = grown
+            self._grow_arrays(entries)
+        return 0
+
+    # Growing has functions of its own: Cython takes the GIL on leaving any that holds an object.
+    @cfunc
+    @cython.with_gil
+    @exceptval(-1)
+    def _grow_arrays(self, entries: Py_ssize_t) -> cython.int:
+        grown = np.empty((3, 2 * entries), np.int64)
+        grown[0, : self.flip_count] = self.flips[: self.flip_count]
+        grown[1, : self.edge_count] = self.edges[: self.edge_count]
+        self.flips, self.edges, self.column_ends = grown
+        return 0
+
+    @cfunc
+    @cython.with_gil
+    @exceptval(-1)
+    def _grow_output(self, room: Py_ssize_t) -> cython.int:
+        grown = np.empty(2 * room, np.uint8)
+        grown[: self.length] = self.output[: self.length]
+        self.output = grown
         return 0
 
     @cfunc
@@ -338,10 +354,7 @@ class Encoder:
             self._add_edge(pixels)
         room: Py_ssize_t = self.length + LONGEST_RUN * self.edge_count
         if room > self.output.shape[0]:
-            with cython.gil:
-                grown = np.empty(2 * room, np.uint8)
-                grown[: self.length] = self.output[: self.length]
-                self.output = grown
+            self._grow_output(room)
         edges: pointer[int64_t] = address(self.edges[0])
         start: cython.p_uchar = address(self.output[self.length])
         out: cython.p_uchar = write_run(start, edges[0])

@@ -43,6 +43,14 @@ def write_run(out: cython.p_uchar, value: int64_t) -> cython.p_uchar:
 
 
 @cfunc
+@nogil
+@exceptval(check=False)
+def _short_value(code: cython.uint) -> int64_t:
+    """The signed 5 bits of a value's last character."""
+    return cast(int64_t, code ^ SIGN) - SIGN
+
+
+@cfunc
 @cython.inline
 @nogil
 @exceptval(check=False)
@@ -50,7 +58,7 @@ def _next_value(reader: pointer[Reader]) -> int64_t:
     code: cython.uint = reader.at[0] - ZERO
     reader.at += 1
     if code < MORE:
-        return cast(int64_t, code ^ SIGN) - SIGN
+        return _short_value(code)
     value: int64_t = 0
     shift: cython.int = 0
     while code >= MORE:
@@ -60,7 +68,7 @@ def _next_value(reader: pointer[Reader]) -> int64_t:
         shift += 5
         code = reader.at[0] - ZERO
         reader.at += 1
-    return value + (cast(int64_t, code ^ SIGN) - SIGN) * (cast(int64_t, 1) << shift)
+    return value + _short_value(code) * (cast(int64_t, 1) << shift)
 
 
 @cfunc
@@ -80,6 +88,23 @@ def _measure_runs(reader: Reader, height: int64_t, width: int64_t, box: cython.p
     inside: int64_t = 0
     pairs: int64_t = 0
     while reader.at < reader.end:
+        # Most of a mask is one run in each column, a little different from the one before.
+        while pairs > 1 and reader.at + 1 < reader.end:
+            before: cython.uint = reader.at[0] - ZERO
+            length: cython.uint = reader.at[1] - ZERO
+            gap: int64_t = outside + _short_value(before)
+            run: int64_t = inside + _short_value(length)
+            start: int64_t = y + gap - height
+            if (before | length) >= MORE or (gap | start | (run - 1) | (height - start - run)) < 0:
+                break
+            reader.at += 2
+            outside, inside, y = gap, run, start + run
+            top, bottom = min(top, start), max(bottom, y)
+            offset += gap + run
+            first, last = min(first, offset - run), offset
+            area += run
+        if reader.at == reader.end:
+            break
         outside = _next_value(address(reader)) + (outside if pairs > 1 else 0)
         if reader.at == reader.end:
             inside = 0
