@@ -60,7 +60,7 @@ def mask_iou(a: Any, b: Any, *, crowd: Any = None, size: tuple[int, int] | None 
 class MaskGeometry(OverlapGeometry):
     """Mask IoU. Only masks whose tight boxes meet are decoded."""
 
-    ROWS_PER_TASK = 1 << 12
+    ROWS_PER_TASK = 1 << 14
 
     def __init__(self, truth: Truth, predictions: Predictions, rules: OverlapRules) -> None:
         sides = [(table, shapes_of(table, Masks)) for table in (truth, predictions)]

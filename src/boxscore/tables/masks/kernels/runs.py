@@ -89,7 +89,7 @@ def _measure_runs(reader: Reader, height: int64_t, width: int64_t, box: cython.p
     pairs: int64_t = 0
     while reader.at < reader.end:
         # Most of a mask is one run in each column, a little different from the one before.
-        while pairs > 1 and reader.at + 1 < reader.end:
+        while pairs > 1 and area and reader.at + 1 < reader.end:
             before: cython.uint = reader.at[0] - ZERO
             length: cython.uint = reader.at[1] - ZERO
             gap: int64_t = outside + _short_value(before)
@@ -101,7 +101,7 @@ def _measure_runs(reader: Reader, height: int64_t, width: int64_t, box: cython.p
             outside, inside, y = gap, run, start + run
             top, bottom = min(top, start), max(bottom, y)
             offset += gap + run
-            first, last = min(first, offset - run), offset
+            last = offset
             area += run
         if reader.at == reader.end:
             break
