@@ -42,6 +42,19 @@ def image_ids_of(records: Sequence[Any], origin: Origin) -> set[Any]:
         raise origin.error(row, problem) from None
 
 
+def are_plain_boxes(records: Sequence[Any]) -> bool:
+    """Whether all are box results, and the first has Python numbers, so areas are float64."""
+    try:
+        all_four = set(map(len, map(itemgetter("bbox"), records))) == {4}
+    except (LookupError, TypeError):
+        return False
+    return (
+        all_four
+        and "caption" not in records[0]
+        and set(map(type, records[0]["bbox"])) <= {int, float}
+    )
+
+
 def check_images(used: set[Any], known: Sequence[Any], name: str) -> None:
     """Refuse results on images that the dataset lacks."""
     if unknown := used.difference(known):

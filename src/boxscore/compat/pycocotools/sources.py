@@ -27,7 +27,7 @@ from boxscore.compat.pycocotools.sides import (
 )
 from boxscore.compat.pycocotools.text import Text
 from boxscore.formats.coco.document import RECORDS_KEY, Document
-from boxscore.formats.coco.fields import IdField
+from boxscore.formats.coco.fields import IdField, gather_columns
 from boxscore.support.arrays import Array
 from boxscore.support.errors import InputError, show
 from boxscore.support.options import PathLike
@@ -119,19 +119,37 @@ class DatasetFile(_File):
 
 
 class ResultList(Unopened):
-    """Copies of the caller's dicts, since completing them adds keys."""
+    """The caller's dicts, which are never changed. Completing them adds keys, so that takes copies.
+
+    Plain boxes are scored without any, straight from the dicts as they are at each evaluation.
+    """
 
     def __init__(self, records: Any, origin: Origin) -> None:
         if not isinstance(records, list | tuple):
             raise Refusal(f"{origin.name} must be a list of results, but found {show(records)}.")
-        self.origin = origin
+        self._given, self.origin = list(records), origin
         self.kind = results.kind_of(records[0], origin) if records else "bbox"
         self.image_ids = results.image_ids_of(records, origin)
-        self.records = [{**record} for record in records]
-        if records:
-            results.complete(self.records, self.kind, origin)
+        self._copies = None if results.are_plain_boxes(records) else self._completed()
+
+    @property
+    def records(self) -> list[Any]:
+        """The completed copies."""
+        if self._copies is None:
+            self._copies = self._completed()
+        return self._copies
+
+    def _completed(self) -> list[Any]:
+        copies = [{**record} for record in self._given]
+        if copies:
+            results.complete(copies, self.kind, self.origin)
+        return copies
 
     def side(self, kind: type[T], geometry: str) -> Side[T] | None:
+        if self._copies is None and kind is Predictions and geometry == "box":
+            fields = fields_of(kind, geometry, stored_area=False)
+            columns = gather_columns(self._given, fields, self.origin)
+            return side_of_columns(kind, geometry, columns, self.origin)
         if geometry == "mask" and self.kind == "bbox":
             results.add_outlines(self.records)
         return side_of_records(kind, self.records.copy(), geometry, self.origin.name)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from boxscore.formats.coco.fields import Field, GrowingArray
+from boxscore.formats.coco.fields import Field, GrowingArray, NumberField
 from boxscore.formats.coco.kernels.shapes import NOT_NUMBERS, read_lists, read_masks
 from boxscore.support.arrays import Array, Floats, Indices
 from boxscore.support.threads import using_threads
@@ -82,6 +82,24 @@ class ListField(Field):
             lengths = np.array([NOT_NUMBERS if v is None else len(v) for v in flat], np.int32)
             numbers = np.concatenate([[], *(v for v in flat if v is not None)])
         return Lists(numbers, lengths)
+
+
+class OptionalBoxField(NumberField):
+    """A "bbox" beside a shape. Its column is a `ListField`'s, but files are read in one pass."""
+
+    def __init__(self) -> None:
+        super().__init__("bbox", 4, required=False)
+
+    def standardise(self, value: Any) -> Any:
+        return None if value == [] else super().standardise(value)
+
+    def column(self) -> Any:
+        boxes = super().column()
+        present = ~np.isnan(boxes[:, 0])
+        return Lists((boxes if present.all() else boxes[present]).ravel(), present * np.int32(4))
+
+    def gather(self, records: Sequence[Mapping[str, Any]]) -> Any:
+        return ListField(self.key, required=False).gather(records)
 
 
 class MaskField(Field):

@@ -12,7 +12,7 @@ import numpy as np
 
 from boxscore.formats.coco.document import RECORDS_KEY, FieldMaker
 from boxscore.formats.coco.fields import Field, NumberField
-from boxscore.formats.coco.shape_fields import ListField, Lists, MaskField
+from boxscore.formats.coco.shape_fields import ListField, Lists, MaskField, OptionalBoxField
 from boxscore.support.arrays import Floats
 from boxscore.support.errors import choose
 from boxscore.tables import Masks, Origin, Poses, Quads, Shapes
@@ -86,7 +86,7 @@ def boxes_of(
 
 
 def _mask_fields() -> list[Field]:
-    return [ListField("bbox", required=False), MaskField()]
+    return [OptionalBoxField(), MaskField()]
 
 
 def _masks(columns: Mapping[str, Any], origin: Origin, is_truth: bool) -> Masks:
@@ -104,7 +104,7 @@ def _masks(columns: Mapping[str, Any], origin: Origin, is_truth: bool) -> Masks:
 
 def _pose_fields(length: int = 0) -> list[Field]:
     points = NumberField("keypoints", length) if length else ListField("keypoints")
-    return [ListField("bbox", required=False), points, NumberField("num_keypoints", required=False)]
+    return [OptionalBoxField(), points, NumberField("num_keypoints", required=False)]
 
 
 def _poses(columns: Mapping[str, Any], origin: Origin, is_truth: bool) -> Poses:

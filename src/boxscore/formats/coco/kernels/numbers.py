@@ -255,16 +255,18 @@ def _scale(whole: uint64_t, digits: Py_ssize_t, exponent: int64_t) -> double:
     zeros: cython.int = leading_zeros(whole)
     whole <<= zeros
     upper: uint64_t = POWER_UPPER[exponent + TABLE_POWER]
-    tail: uint64_t = multiply_high(whole, POWER_LOWER[exponent + TABLE_POWER])
-    fraction: uint64_t = whole * upper + tail
-    product: uint64_t = multiply_high(whole, upper) + (fraction < tail)
-    # The top 53 bits are kept and the rest round them. The true product is less than 2 units of
-    # `fraction` higher, so the result is in doubt only that close to halfway.
+    product: uint64_t = multiply_high(whole, upper)
+    # The top 53 bits are kept and the rest round them. The true product is less than 2 higher.
     dropped: cython.int = 10 + (product >> 63)
     half: uint64_t = cast(uint64_t, 1) << (dropped - 1)
     remainder: uint64_t = product & (2 * half - 1)
-    if fraction + 1 <= 1 and remainder + (fraction != 0) == half:
-        return -1
+    if half - remainder <= 1:
+        # So near halfway, 64 more bits are needed. They too are low, by less than 2.
+        tail: uint64_t = multiply_high(whole, POWER_LOWER[exponent + TABLE_POWER])
+        fraction: uint64_t = whole * upper + tail
+        remainder += fraction < tail
+        if fraction + 1 <= 1 and remainder + (fraction != 0) == half:
+            return -1
     mantissa: uint64_t = (product >> dropped) + (remainder >= half)
     power: int64_t = POWER_EXPONENTS[exponent + TABLE_POWER] + 64 - zeros + dropped + MANTISSA_BITS
     # The mantissa's leading bit, and any carry from rounding, add into the exponent field.

@@ -47,8 +47,9 @@ def _space(at: Text) -> Text:
 class RecordScanner:
     """Scans `record, record, ...` up to a closing bracket, or until something does not parse.
 
-    After `scan`, `columns` holds a row per record for each field: `width` numbers (NaN where the
-    key is absent), or for a width of 0 the value's `(start, length)` in the text (length 0).
+    After `scan`, `columns` holds a row per record for each field: `width` numbers (the first is
+    NaN where there is no value), or for a width of 0 the value's `(start, length)` in the text
+    (a length of 0 where there is none).
 
     Attributes:
         count: Rows in the columns.
@@ -214,6 +215,9 @@ class RecordScanner:
         if field.width == 1 and not (self.required >> index) & 1 and at[0] in b"tfn":
             values[0] = NAN if at[0] == ord("n") else cython.cast(double, at[0] == ord("t"))
             return skip_value(at, address(self.notes))
+        if field.width > 1 and not (self.required >> index) & 1 and _is_nothing(at):
+            values[0] = NAN
+            return skip_value(at, address(self.notes))
         return self._skip_odd(at)
 
     @cfunc
@@ -244,6 +248,14 @@ class RecordScanner:
     def _fail(self, at: Text) -> Text:
         self.notes.failed_at = at
         return NULL
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _is_nothing(at: Text) -> bint:
+    """Whether a value is null or an empty list."""
+    return at[0] == ord("n") or (at[0] == ord("[") and skip_space(at + 1)[0] == ord("]"))
 
 
 @cfunc
