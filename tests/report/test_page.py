@@ -102,11 +102,10 @@ def test_the_example(example, models, tmp_path, cli, visit):
         assert page.inner_text("#chosen h3") == "kite"
         assert page.inner_text("#chosen b") == f"{choice.threshold:.3f}"
         # The dot lies where the drawn axes say that this class's best F1 is.
-        frame, dot = (
-            page.locator(f"#chosen {part}").first.evaluate(
-                "e => e.getBoundingClientRect().toJSON()"
-            )
-            for part in (".role-frame path.background", ".line2_marks path")
+        # Both are measured at one instant, since the page may still be scrolling.
+        frame, dot = page.evaluate(
+            "parts => parts.map(p => document.querySelector(p).getBoundingClientRect().toJSON())",
+            ["#chosen .role-frame path.background", "#chosen .line2_marks path"],
         )
         at = (
             (dot["x"] - frame["x"]) / frame["width"],
@@ -242,7 +241,8 @@ def test_images_are_upright_stripped_and_only_from_the_folder(tmp_path, visit):
 
 
 def test_another_kind_of_file_is_not_overwritten(example, cli):
-    truth = example / "truth.json"
-    before = truth.read_bytes()
-    status, _, complaint = cli("eval", truth, example / "predictions.json", "--report", truth)
-    assert (status, ".html" in complaint, truth.read_bytes()) == (2, True, before)
+    files = example / "truth.json", example / "predictions.json"
+    other = example / "predictions-b.json"
+    before = other.read_bytes()
+    status, _, complaint = cli("eval", *files, "--report", other)
+    assert (status, ".html" in complaint, other.read_bytes()) == (2, True, before)
