@@ -17,8 +17,8 @@ from boxscore.analysis.errors.kinds import Kind, sort_errors
 from boxscore.engine import UNSCORED
 from boxscore.results import Result
 from boxscore.support.arrays import Array
-from boxscore.support.errors import InputError, choose, import_extra
-from boxscore.support.files import atomic_path
+from boxscore.support.errors import choose, import_extra
+from boxscore.support.files import atomic_path, make_folder
 from boxscore.support.options import PathLike
 from boxscore.support.threads import row_tasks
 from boxscore.support.version import VERSION
@@ -114,10 +114,7 @@ def to_table(result: Result, rows: str = "classes") -> Table:
 def save_tables(result: Result, folder: Path, extension: str) -> None:
     """Write all three tables into a folder, each under its name."""
     tables = {folder / f"{rows}.{extension}": to_table(result, rows) for rows in TABLES}
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    make_folder(folder)
     _save_together(tables)
 
 

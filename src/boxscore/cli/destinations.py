@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from boxscore.support.errors import InputError
+from boxscore.support.files import make_folder
 
 
 def check_destinations(outputs: Iterable[str | Path | None], inputs: Iterable[object]) -> None:
@@ -16,4 +17,4 @@ def check_destinations(outputs: Iterable[str | Path | None], inputs: Iterable[ob
     for output in (Path(given) for given in outputs if given is not None):
         if output.is_file() and any(map(output.samefile, sources)):
             raise InputError(f"{output} is an input, and would be lost. Write somewhere else.")
-        output.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(output.parent)

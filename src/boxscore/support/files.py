@@ -11,6 +11,14 @@ from boxscore.support.errors import InputError
 from boxscore.support.options import PathLike
 
 
+def make_folder(folder: PathLike) -> None:
+    """Make a folder for output, and its parents, unless it exists."""
+    try:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+
+
 @contextmanager
 def atomic_path(destination: PathLike) -> Iterator[Path]:
     """A path to write to, which replaces `destination` only if the block succeeds."""

@@ -11,8 +11,7 @@ from boxscore.presentation.charts import classes, curves, mistakes
 from boxscore.presentation.charts.chart import Chart
 from boxscore.presentation.study import Study
 from boxscore.results import Result
-from boxscore.support.errors import InputError
-from boxscore.support.files import atomic_path
+from boxscore.support.files import atomic_path, make_folder
 from boxscore.support.options import PathLike
 
 
@@ -33,10 +32,7 @@ def write_plots(
 
 def save_plots(study: Study, folder: PathLike) -> list[Path]:
     """The same, sharing analyses with a report."""
-    try:
-        Path(folder).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+    make_folder(folder)
     charts = {Path(folder, f"{name}.png"): chart for name, chart in charts_of(study).items()}
     with ExitStack() as drafts:  # All or none, so that a failure cannot mix two runs' charts.
         for path, chart in charts.items():
