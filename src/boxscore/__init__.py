@@ -30,10 +30,10 @@ _LAZY = {
         "image_outcomes",
         "label_suspects",
     ),
-    "analysis.explain": ("Explanation",),
-    "analysis.export": ("Table", "to_table"),
-    "analysis.gates": ("check_gates",),
-    "analysis.slicing": ("Slices", "slices"),
+    "analysis.figures.explain": ("Explanation",),
+    "presentation.export": ("Table", "to_table"),
+    "analysis.figures.gates": ("check_gates",),
+    "analysis.figures.slicing": ("Slices", "slices"),
     "analysis.uncertainty": ("Comparison", "Intervals", "compare", "interval"),
     "conversion": ("convert",),
     "explanation": ("explain",),
@@ -59,10 +59,9 @@ if TYPE_CHECKING:
         image_outcomes,
         label_suspects,
     )
-    from boxscore.analysis.explain import Explanation
-    from boxscore.analysis.export import Table, to_table
-    from boxscore.analysis.gates import check_gates
-    from boxscore.analysis.slicing import Slices, slices
+    from boxscore.analysis.figures.explain import Explanation
+    from boxscore.analysis.figures.gates import check_gates
+    from boxscore.analysis.figures.slicing import Slices, slices
     from boxscore.analysis.uncertainty import Comparison, Intervals, compare, interval
     from boxscore.conversion import convert
     from boxscore.explanation import explain
@@ -71,6 +70,7 @@ if TYPE_CHECKING:
     from boxscore.geometry.oriented import oriented_iou
     from boxscore.presentation import charts as charts
     from boxscore.presentation.charts import write_plots as write_plots
+    from boxscore.presentation.export import Table, to_table
     from boxscore.presentation.report import write_report as write_report
     from boxscore.streaming import Evaluator
 else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from boxscore.support.errors import InputError
-from boxscore.support.files import atomic_path
+from boxscore.support.files import atomic_path, make_folder
 
 WIDTH, HEIGHT, IMAGES, SEED = 480, 360, 120, 7
 INFO = {"description": "Synthetic shapes, written by `boxscore example`"}
@@ -42,7 +43,7 @@ Record = dict[str, Any]
 def write_example(folder: Path) -> None:
     """Write truth.json, both detectors' predictions and the images into a new folder."""
     _check_free(folder)
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder / "images")
     rng = np.random.default_rng(SEED)
     scenes = {image: _scene(rng, image) for image in range(1, IMAGES + 1)}
     objects = [record for scene in scenes.values() for record in scene]
@@ -56,19 +57,17 @@ def write_example(folder: Path) -> None:
         "annotations": [{"id": number, **record} for number, record in enumerate(objects, 1)],
     }
     documents = {name: _detect(rng, objects, stray) for name, stray in DETECTORS.items()}
-    for name, document in {"truth.json": truth, **documents}.items():
-        with atomic_path(folder / name) as path:
-            path.write_text(json.dumps(document))
-    # Only now, since a folder that has no truth.json yet must be empty for a second try.
-    (folder / "images").mkdir(exist_ok=True)
-    for image, scene in scenes.items():
-        with atomic_path(folder / "images" / f"{image:03}.png") as path:
+    with ExitStack() as drafts:  # No file appears until all are written.
+        for name, document in {"truth.json": truth, **documents}.items():
+            drafts.enter_context(atomic_path(folder / name)).write_text(json.dumps(document))
+        for image, scene in scenes.items():
+            path = drafts.enter_context(atomic_path(folder / "images" / f"{image:03}.png"))
             _draw(scene).save(path, compress_level=1)
 
 
 def _check_free(folder: Path) -> None:
-    """Only an earlier example may be written over."""
-    if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
+    """Only an earlier example may be written over, or the empty folder that a failed one left."""
+    if not folder.is_file() and all(path == folder / "images" for path in folder.rglob("*")):
         return
     truth, mark = folder / "truth.json", json.dumps({"info": INFO})[:-1].encode()
     if not truth.is_file() or not truth.read_bytes().startswith(mark):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from boxscore.analysis.explain import Explanation, explain_gap
+from boxscore.analysis.figures.explain import Explanation, explain_gap
 from boxscore.evaluation import evaluate
 from boxscore.formats import load_tables
 from boxscore.protocols import Protocol, with_implied_geometry

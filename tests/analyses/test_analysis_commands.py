@@ -114,7 +114,8 @@ def test_every_command_copes(cli, tmp_path, monkeypatch, case, command):
     assert json.loads(cli(*arguments, "--json")[1])["protocol"] == "coco"
 
 
-def test_a_plain_eval_loads_no_analysis(files):
+def test_a_plain_eval_loads_no_analysis_and_no_rich(files):
     command = [sys.executable, "-X", "importtime", "-m", "boxscore", "eval", *files[:2]]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "boxscore.evaluation" in imported and "boxscore.analysis.answer" not in imported
+    assert "boxscore.evaluation" in imported
+    assert "boxscore.analysis.common" not in imported and " rich" not in imported

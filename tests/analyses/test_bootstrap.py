@@ -3,11 +3,13 @@ import math
 import numpy as np
 import pytest
 
-from benchmarks.coverage import simulate
+from benchmarks.coverage import scored, simulate
 from benchmarks.workloads.trials import Design
 from boxscore import Evaluator, InputError
+from boxscore.analysis.common.image_table import image_groups
 from boxscore.analysis.uncertainty import compare, interval
-from boxscore.analysis.uncertainty.student import critical_value, tail_probability
+from boxscore.analysis.uncertainty.optimism import optimism
+from boxscore.analysis.uncertainty.student import critical_values, tail_probabilities
 from boxscore.engine.resampling import Resampler
 from tests.helpers.analysed import EVERY_PROTOCOL, mixed_case, outcomes_case, score, without_boxes
 from tests.helpers.cases import A, B, annotation, base_case, dataset, detection
@@ -60,8 +62,9 @@ def test_a_weighted_resample_equals_the_repeated_images(options):
     ],
 )
 def test_students_t_matches_its_tables(degrees, tails, tabulated):
-    assert critical_value(degrees, tails) == pytest.approx(tabulated, abs=1e-3)
-    assert tail_probability(degrees, -tabulated) == pytest.approx(tails, rel=2e-3)
+    degrees, t = np.array([degrees, 5]), np.array([-tabulated, 0])
+    assert critical_values(degrees, tails)[0] == pytest.approx(tabulated, abs=1e-3)
+    assert tail_probabilities(degrees, t) == pytest.approx([tails, 1], rel=2e-3)
 
 
 def test_equally_good_models_are_rarely_called_different():
@@ -70,6 +73,29 @@ def test_equally_good_models_are_rarely_called_different():
     rates = simulate(design, False, trials=200, resamples=64, population_images=20_000)
     assert 0.02 <= rates.called_different <= 0.09
     assert 0.91 <= rates.map_covered <= 0.995
+
+
+def test_the_standard_error_of_a_difference_holds_when_most_classes_are_in_one_image():
+    """Resampling alone gives about three quarters of it."""
+    rng = np.random.default_rng(0)
+    trials = [compare(*scored(Design(60, 150), rng, 2), resamples=32) for _ in range(200)]
+    true_error = np.std([trial.difference for trial in trials])
+    estimate = np.sqrt(np.mean([trial.standard_error**2 for trial in trials]))
+    assert 0.88 < estimate / true_error < 1.15
+
+
+def test_the_interval_covers_map_when_classes_have_few_objects():
+    """With only the bias that resampling shows, it covers about 80% here."""
+    rates = simulate(Design(300, 80), False, trials=40, resamples=32, population_images=50_000)
+    assert rates.map_covered >= 0.92
+
+
+def test_optimism_on_a_worked_example():
+    """The first hit is paired with the false alarm after it. The others look only above them."""
+    result = score(*outcomes_case([(0.9, True), (0.8, False), (0.7, True), (0.6, True)], 1))
+    area, held_out = (1 + 3 / 4 + 3 / 4) / 4, (1 / 2 + 1 / 2 + 2 / 3) / 4
+    groups = image_groups(result.image_catalog, None, None)
+    assert optimism(result, groups) == pytest.approx([area - held_out])
 
 
 def test_the_standard_error_of_a_plain_share_is_the_binomial_one():
@@ -103,7 +129,7 @@ def test_copies_of_an_image_in_one_group_add_no_certainty():
         interval(copied, group_by=dict(list(groups.items())[1:]))
 
 
-@pytest.mark.parametrize("setting", [{"resamples": 0}, {"confidence": 95}, {"seed": -1}])
+@pytest.mark.parametrize("setting", [{"resamples": 1}, {"confidence": 95}, {"seed": -1}])
 def test_bad_settings_are_refused(setting):
     with pytest.raises(InputError, match=next(iter(setting))):
         interval(score(*base_case()), **setting)

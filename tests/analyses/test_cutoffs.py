@@ -110,3 +110,18 @@ def test_froc_on_a_worked_example():
 def test_froc_of_a_model_that_finds_nothing():
     scores = froc(score(*outcomes_case([(0.5, False)], 1))).overall
     assert (scores.mean_recall, scores.log_average_miss_rate) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    "goal", [{}, {"precision": 0.7}, {"recall": 0.3}, {"false_alarms_per_image": 0.1}], ids=str
+)
+@pytest.mark.parametrize("images", [10, 400])  # Short and long runs of scores are sorted apart.
+def test_each_class_is_treated_as_if_alone(goal, images):
+    truth, found = mixed_case(3, images, coarse=True)
+    result = score(truth, found)
+    chosen, scores = choose_thresholds(result, **goal).to_dict(), froc(result)
+    for name in result.classes:
+        alone = score(truth, found, classes=[name])
+        pooled = choose_thresholds(alone, per_class=False, **goal).to_dict()
+        assert chosen["classes"][name] == pooled["overall"]
+        assert scores.classes[name] == froc(alone).overall

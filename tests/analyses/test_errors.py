@@ -218,3 +218,24 @@ def test_what_needs_boxes_says_so(one_of_each, analysis):
         analysis(without_boxes(one_of_each))
     with pytest.raises(InputError, match=r"what `boxscore\.evaluate` returns"):
         analysis("predictions.json")
+
+
+def test_the_confusion_json_does_not_depend_on_what_was_read(one_of_each):
+    confusion = errors.confusion_matrix(one_of_each)
+    before = confusion.to_dict()
+    assert confusion.matrix.any() and confusion.to_dict() == before
+
+
+def test_too_many_classes_for_a_whole_matrix():
+    truth = dataset([annotation(1, A)], categories=range(40_000))
+    confusion = errors.confusion_matrix(score(truth, [detection(1, A, category=7)]))
+    assert "class1 -> class7" in str(confusion)
+    with pytest.raises(InputError, match="too large"):
+        confusion.matrix.sum()
+
+
+def test_a_negative_number_to_list_is_refused(one_of_each):
+    confusion, outcomes = errors.confusion_matrix(one_of_each), errors.image_outcomes(one_of_each)
+    for listing in confusion.commonest, outcomes.worst:
+        with pytest.raises(InputError, match="top"):
+            listing(-1)

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from boxscore import InputError
-from boxscore.analysis.export import to_table
-from boxscore.analysis.slicing import slices
+from boxscore.analysis.figures.slicing import slices
+from boxscore.presentation.export import Table, to_table
 from boxscore.protocols.registry import COCO
 from tests.helpers.analysed import EVERY_PROTOCOL, mixed_case, score, without_boxes
 from tests.helpers.cases import STRAY, A, B, annotation, base_case, dataset, detection
@@ -123,3 +123,26 @@ def test_class_names_stay_text_in_a_spreadsheet(tmp_path):
     assert table.columns["class"].tolist() == guarded + plain
     with pytest.raises(InputError, match=r"\.csv, \.parquet"):
         table.save(tmp_path / "classes.xlsx")
+
+
+@pytest.mark.parametrize("last", [1, np.inf])
+def test_csv_floats_read_back_exactly(tmp_path, last):
+    rng = np.random.default_rng(0)
+    spread = 10 ** rng.uniform(-5, 17, 20_000) * rng.choice([-1, 1], 20_000)
+    edges = np.append(10.0 ** np.arange(-6, 18), 2.0 ** np.arange(-14, 56))
+    kinds = spread, spread.astype(np.float32), spread.round(2), edges, [last, np.nan, 5e-324, 0]
+    values = np.concatenate([*kinds, np.nextafter(edges, 0), np.nextafter(edges, np.inf)]) + 0.0
+    Table({"x": values.astype(">f8")[::-1]}).save(tmp_path / "x.csv")
+    written = (tmp_path / "x.csv").read_text().splitlines()[:0:-1]
+    assert written.count("") == 1
+    np.testing.assert_array_equal([float(cell or "nan") for cell in written], values)
+
+
+def test_slices_with_fewer_detections_than_classes():
+    truth, found = mixed_case(2, images=4)
+    truth["categories"] += [{"id": k, "name": f"unused{k}"} for k in range(-50, 0)]
+    result = score(truth, found)
+    for image, part in slices(
+        result, {own["id"]: own["id"] for own in truth["images"]}
+    ).parts.items():
+        assert_same_figures(part, score(truth, found, image_set=[int(image)]))

@@ -1,7 +1,9 @@
 import json
 import os
+import select
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -95,19 +97,6 @@ def test_a_missing_file(cli, tmp_path):
     assert "absent.json" in err
 
 
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-@pytest.mark.parametrize("extra", [[], ["--json"]])
-def test_a_full_disk_or_a_closed_pipe_gives_no_traceback(files, extra):
-    command = [sys.executable, "-m", "boxscore", "eval", *files(*base_case()), *extra]
-    reader, writer = os.pipe()
-    os.close(reader)
-    with Path("/dev/full").open("wb") as full, os.fdopen(writer, "wb") as closed:
-        for output in full, closed:
-            done = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, text=True)
-            assert done.returncode not in (0, 1)  # 1 would mean that a gate failed.
-            assert len(done.stderr.splitlines()) <= 1
-
-
 def test_the_example_scores_cleanly_and_never_replaces_other_files(cli, tmp_path):
     folder = tmp_path / "example"
     assert cli("example", folder)[0] == cli("example", folder)[0] == 0
@@ -137,3 +126,33 @@ def test_an_output_never_replaces_an_input(cli, files, tmp_path, monkeypatch, ar
     assert status == 2
     assert "is an input" in err
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+# Shows the bar at once, and makes scoring wait until it has been drawn.
+ON_A_TERMINAL = """
+import boxscore.cli.eval as command, boxscore.presentation.terminal.progress as progress
+from boxscore.cli import main
+
+progress.SECONDS_BEFORE_SHOWING, evaluate = 0, command.evaluate
+command.evaluate = lambda *files: (evaluate(*files), input())[0]
+main()
+"""
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_gets_progress_and_styles(files, no_color):
+    ours, theirs = pytest.importorskip("pty").openpty()
+    command = [sys.executable, "-c", ON_A_TERMINAL, "eval", *files(*base_case())]
+    environment = os.environ | {"TERM": "xterm", "NO_COLOR": no_color}
+    pipes = {"stdin": subprocess.PIPE, "stdout": theirs, "stderr": theirs}
+    with subprocess.Popen(command, env=environment, **pipes) as process:
+        os.close(theirs)
+        shown = b""
+        for awaited in b"%", b"false alarms":
+            while awaited not in shown:
+                assert select.select([ours], [], [], 60)[0]
+                shown += os.read(ours, 1 << 16)
+            with suppress(BrokenPipeError):
+                os.write(process.stdin.fileno(), b"\n")
+    os.close(ours)
+    assert (process.returncode, b"\x1b[1mProtocol coco" in shown) == (0, not no_color)

@@ -95,6 +95,9 @@ def test_columns_are_copied_so_that_buffers_can_be_reused():
     [
         ({"protocol": "voc"}, "Choose from: coco, "),
         ({"max_dets": 5}, "Unknown option 'max_dets'"),
+        ({"class_agnostic": "false"}, "True or False"),
+        ({"split": "val"}, "no splits"),
+        ({"class_map": '{"1": 1, "1": 2}'}, "lists '1' twice"),
         ({"iou": 50}, "between 0 and 1"),
         ({"iou": []}, "thresholds"),
         ({"iou": "high"}, "numbers"),

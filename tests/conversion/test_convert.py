@@ -174,3 +174,23 @@ def test_parquet_is_versioned(tmp_path):
         pq.write_table(table.replace_schema_metadata({"boxscore": stored}), path)
         with pytest.raises(InputError, match=message):
             read_truth(path)
+
+
+def test_the_command_takes_the_fix_that_it_advises(tmp_path, cli):
+    record = {"image_id": 1, "category_id": 1, "bbox": [0, 0, 9, 9], "score": 1}
+    for name in "truth", "found":
+        document = {"images": [{"id": 1, "file_name": f"{name}.jpg"}], "annotations": [record]}
+        (tmp_path / f"{name}.json").write_text(json.dumps(document))
+    paths = [tmp_path / f"{name}.json" for name in ("found", "out", "truth")]
+    command = "convert", *paths[:2], "--truth", paths[2], "--json"
+    fix = json.loads(cli(*command)[1])["fix"]
+    assert (fix, cli(*command, *fix)[0]) == (["--image-join", "id"], 0)
+
+
+def test_shapes_that_a_flaw_leaves_out_are_noted(tmp_path):
+    truth = base_case()[0]
+    truth["annotations"][0]["segmentation"] = [[0, 0, 9, 0, 9, 9]]
+    truth["annotations"][1]["segmentation"] = "broken"
+    done = convert(truth, tmp_path / "out.json")
+    assert done.geometries == ("box",)
+    assert [note for note in done.notes if "mask shapes were left out" in note and "2" in note]

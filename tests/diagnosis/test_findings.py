@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from boxscore import PROTOCOLS, Images, evaluate
-from boxscore.analysis.diagnosis.notes import cap
+from boxscore.analysis.diagnosis.notes import cap, duplicates
 from tests.helpers.cases import base_case
 from tests.helpers.detectors import make_scene, written_as
 
@@ -29,11 +29,22 @@ def test_clean_input_has_none(protocol):
         assert evaluate(scene.truth(), scene.predictions(), protocol=protocol).findings == ()
 
 
-@pytest.mark.parametrize("options", [{}, {"protocol": "ultralytics", "max_detections": 80}])
-def test_the_cap_with_the_map_without_it(options):
-    tables = PACKED.truth(), PACKED.predictions()
-    without = mean_ap(*tables, **options | {"max_detections": None})
-    assert f"and {without} without it." in noted(evaluate(*tables, **options))["detection-cap"]
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("sample_rows", [100, 10_000])
+def test_the_cap_with_the_map_without_it(protocol, sample_rows, monkeypatch):
+    monkeypatch.setattr(cap, "SAMPLE_ROWS", sample_rows)
+    scene = make_scene(6, classes=2, per_image=20, side=0.1)  # The cap cuts only in some places.
+    tables = scene.truth(), scene.predictions(scores=scene.scores.round(2))
+    options = {"protocol": protocol, "geometry": "box"}
+    without = mean_ap(*tables, **options, max_detections=None)
+    message = noted(evaluate(*tables, **options, max_detections=10))["detection-cap"]
+    assert f"and {without} without it." in message
+
+
+def test_a_cap_on_thousands_of_objects_gives_only_the_ceiling():
+    scene = make_scene(6, images=1, classes=1, per_image=10_000, side=0.005)
+    message = noted(evaluate(scene.truth(), scene.predictions()))["detection-cap"]
+    assert "Recall cannot pass 0.010. Unless" in message
 
 
 def test_the_map_without_the_cap_is_estimated_on_a_large_input(monkeypatch):
@@ -63,11 +74,14 @@ def test_images_without_labels():
     assert "30 of the 50" in noted(evaluate(truth, SCENE.predictions()))["images-without-labels"]
 
 
-def test_duplicates_with_the_map_without_them():
+@pytest.mark.parametrize("protocol", ["coco", "voc12", "ultralytics"])
+@pytest.mark.parametrize("screened", [100, 10_000])
+def test_duplicates_with_the_map_without_them(protocol, screened, monkeypatch):
+    monkeypatch.setattr(duplicates, "SCREENED_ROWS", screened)
     repeated = np.flatnonzero(SCENE.image < 3)
     found = SCENE.predictions().take(np.append(np.arange(len(SCENE.image)), repeated))
-    (finding,) = evaluate(SCENE.truth(), found).findings
-    without = mean_ap(SCENE.truth(), SCENE.predictions())
+    (finding,) = evaluate(SCENE.truth(), found, protocol=protocol).findings
+    without = mean_ap(SCENE.truth(), SCENE.predictions(), protocol=protocol)
     assert finding.code == "duplicate-detections"
     assert f"{len(repeated)} detections. Without them, mAP is {without}." in finding.message
 
@@ -112,6 +126,11 @@ def test_corners_on_both_sides_read_as_sizes():
     assert "--truth-boxes xyxy --pred-boxes xyxy" in noted(result)["boxes-outside-images"]
 
 
+def test_a_size_of_0_is_unknown_and_not_too_small():
+    truth = SCENE.truth(images=Images.of(np.arange(50), sizes=np.zeros((50, 2))))
+    assert evaluate(truth, SCENE.predictions()).findings == ()
+
+
 def test_fractions_on_both_sides_read_as_pixels():
     result = evaluate(SCENE.truth(SCENE.objects / 1280), SCENE.predictions(SCENE.boxes / 1280))
     assert list(noted(result)) == ["looks-normalised"]
@@ -121,6 +140,32 @@ def test_detections_on_the_wrong_images():
     tables = SCENE.truth(), SCENE.predictions(image_ids=(SCENE.image + 1) % 50)
     assert "No other box layout" in noted(evaluate(*tables))["near-zero"]
     assert "No other box layout" not in noted(evaluate(*tables, as_is=True))["near-zero"]
+
+
+def test_a_swap_of_two_rare_classes_among_many_is_a_finding():
+    scene = make_scene(0, images=40, classes=40, accuracy=1, recall=1, clutter=0)
+    rare = [np.bincount(scene.object_class).tolist().index(objects) for objects in (1, 6)]
+    ids = scene.ids.copy()
+    ids[rare] = ids[rare[::-1]]
+    result = evaluate(scene.truth(), scene.predictions(labels=ids[scene.label]))
+    assert f"{ids[rare[0]]}={ids[rare[1]]}" in noted(result)["possible-misreading"]
+
+
+def test_a_slight_resize_of_real_detections_is_a_finding(data):
+    folder = data / "voc2007-test-yolov2"
+    dataset = evaluate(folder / "VOC2007/Annotations", folder / "results").dataset
+    truth, found = dataset.truth, dataset.predictions
+    for first in 0, 200, 400:
+        chosen = truth.images.ids[first : first + 200]
+        scale = 512 / truth.images.sizes.max(axis=1, keepdims=True)[found.image]  # Most are 500.
+        result = evaluate(truth, found.replace(boxes=found.boxes * scale), image_set=chosen)
+        assert "--pred-resize fit:512x512" in noted(result)["possible-misreading"]
+
+
+def test_classes_that_are_too_rare_to_pair_up():
+    scene = make_scene(5, images=10, classes=80, per_image=2, accuracy=1)
+    found = scene.predictions(labels=np.random.default_rng(0).permutation(scene.ids)[scene.label])
+    assert "lie on objects of other classes" in noted(evaluate(scene.truth(), found))["near-zero"]
 
 
 @pytest.mark.filterwarnings("error")

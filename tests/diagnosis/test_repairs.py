@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from boxscore import PROTOCOLS, Classes, Images, InputError, evaluate
 from boxscore.alignment.class_map import COCO_IDS
 from boxscore.analysis.diagnosis import misreading
+from boxscore.analysis.diagnosis.repairs.pairing import best_pairing
 from boxscore.tables.layouts import LAYOUTS
 from tests.helpers.detectors import Scene, in_frame, make_scene, written_as
 
@@ -82,6 +84,22 @@ def test_a_frame_that_only_depresses_the_score():
     found = scene.predictions(scene.boxes * 640 / 600)
     assert evaluate(scene.truth(), found, as_is=True).metrics["mAP50"] > 0.3
     assert fix_for(scene.truth(), found, scene) == "--pred-resize 640x640"
+
+
+@pytest.mark.parametrize(
+    ("frame", "usual", "odd"),
+    [
+        ("fit:640x640", [[640, 480], [427, 640], [640, 360]], [[500, 375], [333, 500]]),
+        ("shorter:480", [[640, 480], [480, 720], [854, 480]], [[500, 375], [1280, 720]]),
+        ("640x640", [[640, 640]] * 3, [[640, 480], [480, 640]]),
+        ("letterbox:640x640", [[640, 640]] * 3, [[640, 480], [480, 640]]),
+    ],
+)
+def test_a_frame_that_moves_only_a_tenth_of_the_images(frame, usual, odd):
+    for seed in range(3):
+        scene = make_scene(seed, images=200, sizes=usual * 6 + odd)
+        found = scene.predictions(in_frame(frame, scene.boxes, scene.sizes[scene.image]))
+        assert fix_for(scene.truth(), found, scene).startswith(f"--pred-resize {frame}")
 
 
 def test_fractions_of_a_letterboxed_frame():
@@ -236,11 +254,34 @@ def yolov5(data):
     return Scene(truth.images.sizes, truth.classes.ids, *objects, *detections)
 
 
-@pytest.mark.parametrize("frame", FRAMES[:6])
+@pytest.mark.parametrize("frame", [*FRAMES[:6], "fit:640x640"])
 def test_real_detections_in_a_models_frame(yolov5, frame):
     boxes = written_as("yxyx", in_frame(frame, yolov5.boxes, yolov5.sizes[yolov5.image]), None)
     fix = fix_for(yolov5.truth(), yolov5.predictions(boxes), yolov5)
     assert fix == f"--pred-boxes yxyx --pred-resize {frame}"
+
+
+def test_real_detections_in_a_frame_that_most_images_already_fit(yolov5):
+    found = yolov5.predictions(in_frame("fit:640x640", yolov5.boxes, yolov5.sizes[yolov5.image]))
+    assert fix_for(yolov5.truth(), found, yolov5) == "--pred-resize fit:640x640"
+
+
+def test_eighty_real_classes_permuted(yolov5):
+    ids = np.random.default_rng(0).permutation(yolov5.ids)
+    tables = yolov5.truth(), yolov5.predictions(labels=ids[yolov5.label])
+    with pytest.raises(InputError, match="too few to be sure") as refusal:
+        evaluate(*tables)
+    right = evaluate(yolov5.truth(), yolov5.predictions()).metrics["mAP"]
+    fixed = evaluate(*tables, class_map=refusal.value.fix[1])
+    assert fixed.metrics["mAP"] == pytest.approx(right, abs=0.001)
+
+
+def test_the_pairing_is_the_best_of_all():
+    for worth in np.random.default_rng(0).integers(9, size=(30, 5, 5)):
+        holders = best_pairing(dict(np.ndenumerate(worth)))
+        best = max(worth[range(5), order].sum() for order in permutations(range(5)))
+        assert len(set(holders.values())) == len(holders)
+        assert sum(worth[bidder, lot] for lot, bidder in holders.items()) == best
 
 
 def test_two_of_eighty_real_classes_swapped(yolov5):

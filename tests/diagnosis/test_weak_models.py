@@ -1,5 +1,6 @@
 """A model that is merely weak is scored, never refused."""
 
+import numpy as np
 import pytest
 
 from boxscore import PROTOCOLS, evaluate
@@ -31,6 +32,29 @@ def test_a_model_that_confuses_one_class_with_another_is_only_weak():
     scene = make_scene(0, images=200, classes=4)
     labels = scene.ids[scene.label].clip(max=3)
     assert evaluate(scene.truth(), scene.predictions(labels=labels)).classes["kind 4"].AP == 0
+
+
+def test_a_model_that_mostly_confuses_one_class_with_a_rare_one_is_only_weak():
+    scene = make_scene(0, images=200, classes=4)
+    truth = scene.truth().take((scene.object_class > 0) | (scene.object_image < 3))
+    confused = (scene.label == 3) & (np.arange(len(scene.label)) % 5 > 0)
+    found = scene.predictions(labels=np.where(confused, 1, scene.ids[scene.label]))
+    assert evaluate(truth, found).classes["kind 4"].AP < 0.2
+
+
+def test_a_model_that_calls_a_class_by_a_rare_ones_name_whenever_it_is_sure_is_only_weak():
+    scene = make_scene(0, images=200, classes=12, accuracy=1)
+    truth = scene.truth().take((scene.object_class > 0) | (scene.object_image < 9))
+    confused = (scene.label == 3) & (scene.scores > 0.2)
+    found = scene.predictions(labels=np.where(confused, 1, scene.ids[scene.label]))
+    assert evaluate(truth, found).classes["kind 4"].AP < 0.1
+
+
+def test_a_model_that_is_blurry_on_images_of_one_size_is_only_weak():
+    for seed in range(10):
+        sharp, blurry = (make_scene(seed, images=100, noise=noise) for noise in (0.03, 0.3))
+        boxes = np.where(sharp.sizes[sharp.image, :1] == 500, blurry.boxes, sharp.boxes)
+        assert evaluate(sharp.truth(), sharp.predictions(boxes)).findings == ()
 
 
 def test_healthy_runs_seldom_start_a_search():

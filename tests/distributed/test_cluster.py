@@ -154,6 +154,12 @@ def test_refusals(case):
         boxscore.distributed.evaluate(truth, shards)
 
 
+@pytest.mark.parametrize("rows", [np.int64(500), 10**30])
+def test_rows_per_task_is_any_whole_number(case, rows):
+    result = boxscore.distributed.evaluate(*case, rows_per_task=rows, as_is=True)
+    assert figures(result) == figures(boxscore.evaluate(*case, as_is=True))
+
+
 def test_a_scheduler_that_does_not_answer(case, monkeypatch):
     monkeypatch.setattr("boxscore.distributed.cluster.CONNECT_SECONDS", 0.2)
     with socket.socket() as silent:

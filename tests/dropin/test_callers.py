@@ -70,6 +70,15 @@ def test_torchvision_and_detr(tmp_path, run_batch, iou_type, batch_size):
 
 
 @pytest.mark.parametrize("run_batch", [stock_batch, detr_batch])
+@pytest.mark.parametrize("seed", range(3))
+def test_entries_with_more_than_64_thresholds(run_batch, seed):
+    def caller(api, *case):
+        return run_batch(started(api, *case, iouThrs=np.arange(71) / 70, maxDets=[1, 2, 5]))
+
+    agree(caller, *random_case(seed))
+
+
+@pytest.mark.parametrize("run_batch", [stock_batch, detr_batch])
 def test_every_batch_counts(tmp_path, run_batch):
     truth, results = base_case()
     case = saved(tmp_path, "gt.json", truth), [*results, detection(2, STRAY, 0.99)]

@@ -1,7 +1,10 @@
 """The dataset's queries and the mask functions."""
 
+import contextlib
 import http.server
+import json
 import threading
+from collections import OrderedDict
 from functools import partial
 
 import numpy as np
@@ -11,7 +14,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from boxscore import InputError
-from tests.dropin.both import IOU_TYPES, agree, indexed, ours, saved, shaped_case
+from boxscore.tables import Masks
+from tests.dropin.both import IOU_TYPES, agree, assert_same, indexed, ours, saved, shaped_case
+from tests.helpers.shapes import uncompressed
 
 INDEX = "dataset", "anns", "imgs", "cats", "imgToAnns", "catToImgs"
 stacks = arrays(
@@ -37,6 +42,27 @@ def test_the_index_of_a_dataset_and_of_its_results(tmp_path, iou_type, from_file
     truth["info"], image = {"year": 2017}, truth["images"][0]["id"]
     results = saved(tmp_path, "dt.json", results) if from_file else results
     agree(caller, saved(tmp_path, "gt.json", truth), results)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "value",
+    [
+        f"[{2**64}, {-(2**63) - 1}, {10**40}, -0, -0.0, 1.0, 1e2]",
+        json.dumps((np.random.default_rng(0).random(300) * 10.0 ** np.arange(-150, 150)).tolist()),
+        "[9007199254740993.0000000000000001, 4.9e-324, 1e-999]",
+        "[1e999]",
+        "[NaN, -Infinity]",
+        r'["\ud800", "\udc00a"]',
+        r'["\ud83d\ude00", "\u0000", "猫"]',
+        '{"a": 1, "b": 2, "a": 3}',
+    ],
+    ids=range(8),
+)
+def test_the_dicts_are_those_of_json(tmp_path, value, encoding):
+    text = f'{{"annotations": [{{"image_id": 1, "extra": {value}}}]}}'
+    (tmp_path / "gt.json").write_text(text, encoding)
+    assert repr(ours.COCO(tmp_path / "gt.json").dataset) == repr(json.loads(text))
 
 
 def test_queries(tmp_path):
@@ -159,6 +185,54 @@ def test_from_python_objects(outlines, boxes):
     agree(lambda api: [api.mask.frPyObjects(x, 21, 17) for x in (outlines, boxes, runs, [runs])])
 
 
+def test_an_area_past_32_bits():
+    whole = ours.mask.frPyObjects({"size": [1 << 17] * 2, "counts": [5, (1 << 34) - 5]}, 0, 0)
+    assert ours.mask.area(whole) == ours.mask.area([whole])[0] == (1 << 34) - 5
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda rle: rle | {"counts": rle["counts"].decode()},
+        lambda rle: rle | {"counts": bytearray(rle["counts"])},
+        lambda rle: rle | {"size": np.array(rle["size"], float)},
+        uncompressed,
+        OrderedDict,
+    ],
+)
+def test_every_spelling_of_an_rle_gives_the_same(respell):
+    def measured(rles):
+        each = [f(x) for f in (mask.area, mask.toBbox, mask.decode) for x in (rles, rles[0])]
+        return each, mask.merge(rles), mask.merge(rles[:1]), mask.iou(rles, rles[:2], (0, 1))
+
+    mask = ours.mask
+    rles = mask.encode(np.random.default_rng(0).random((9, 14, 3)) < 0.5)
+    assert_same(measured(list(map(respell, rles))), measured(rles))
+
+
+@pytest.mark.parametrize("density", [0, 0.0005, 0.3, 1])
+def test_large_masks(density):
+    def caller(api, pixels):
+        rles = api.mask.encode(np.asfortranarray(pixels, np.uint8))
+        merged = [api.mask.merge(rles[:count], both) for count in (2, 7) for both in (0, 1)]
+        return rles, merged, api.mask.decode(rles), api.mask.iou(rles, merged, [0, 1, 0, 1])
+
+    agree(caller, np.random.default_rng(0).random((130, 101, 7)) < density)
+
+
+@given(stacks, st.integers(0, 99), st.integers(0, 255))
+def test_the_functions_refuse_the_same_damaged_strings(pixels, place, character):
+    def accepts(function):
+        with contextlib.suppress(InputError):
+            return function([rle | {"counts": bytes(counts)}]) is not None
+        return False
+
+    rle, mask = ours.mask.encode(pixels)[0], ours.mask
+    counts = bytearray(rle["counts"])
+    counts[place % len(counts)] = character
+    assert len(set(map(accepts, [Masks.of, mask.area, mask.toBbox, mask.decode, mask.merge]))) == 1
+
+
 def test_empty_lists():
     agree(lambda api: [f([]) for f in (api.mask.area, api.mask.toBbox, api.mask.merge)])
 
@@ -179,6 +253,16 @@ def test_masks_need_not_be_fortran_ordered_bytes():
         lambda m: m.area([[[0, 0, 1, 1, 0, 1]]]),
         lambda m: m.frPyObjects([[0, 0, 1, 1]], 5, 5),
         lambda m: m.encode(np.ones(3)),
+        lambda m: m.area({"size": [4, 5], "counts": None}),
+        lambda m: m.area(None),
+        lambda m: m.toBbox([None]),
+        lambda m: m.iou(m.encode(np.ones((2, 2))), m.encode(np.ones((2, 2))), [0, 0]),
+        lambda m: m.iou(np.full((1, 4), np.nan), np.ones((1, 4)), [0]),
+        lambda m: m.frPyObjects([[0, 0, 1, 1, 2]], 5, 5),
+        lambda m: m.frPyObjects([[0, 0, 1, 1, 2, 1e300]], 5, 5),
+        lambda m: m.frPyObjects([[0, 0, 1, 1, 2, 0]], 5.5, 5),
+        lambda m: m.frPyObjects([[0, 0, 1, 1, 2, 0]], None, 5),
+        lambda m: m.frPyObjects({"size": [2, 2], "counts": [5, -1]}, 2, 2),
     ],
 )
 def test_unusable_masks_are_refused(call):

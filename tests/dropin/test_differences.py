@@ -1,6 +1,7 @@
 """Where pycocotools has a bug, or is silent about bad input. The docs list these."""
 
 import copy
+import gc
 import warnings
 
 import numpy as np
@@ -121,6 +122,40 @@ def test_numbers_that_are_not_finite_are_refused(stats, change):
     truth, results = base_case()
     with pytest.raises(InputError, match="finite"):
         stats(truth, [results[0], results[1] | change])
+
+
+def test_a_box_that_is_not_finite_is_refused_on_an_image_without_objects(stats):
+    with pytest.raises(InputError, match="finite"):
+        stats(dataset([annotation(1, A)], (1, 2)), [detection(1, A), detection(2, [np.nan] * 4)])
+
+
+def test_polygons_need_their_images_size(stats):
+    truth, results = shaped_case(0, "bbox")
+    truth["annotations"] = [record for record in truth["annotations"] if not record["iscrowd"]]
+    for image in truth["images"]:
+        image["width"] = None
+    with pytest.raises(InputError, match=r'"width" and "height"|sides'):
+        stats(truth, results, "segm")
+
+
+@pytest.mark.parametrize("key", ["iouThrs", "recThrs"])
+@pytest.mark.parametrize("value", [[], ["a"], [np.nan], [[0.5], [0.6]], None])
+def test_unusable_grids(key, value):
+    with pytest.raises(InputError, match=key):
+        five_lines(ours, *base_case(), **{key: value})
+
+
+@pytest.mark.parametrize("dtype", [str, complex])
+def test_an_array_of_other_things(dtype):
+    with pytest.raises(InputError, match="real numbers"):
+        indexed(ours, base_case()[0]).loadRes(np.ones((1, 7), dtype))
+
+
+def test_the_collector_runs_again_after_a_refusal(tmp_path):
+    known = ours.COCO(saved(tmp_path, "gt.json", {"annotations": [{"image_id": 1}, {"id": 7}]}))
+    with pytest.raises(InputError, match="'id': 7"):
+        known.getAnnIds()
+    assert gc.isenabled()
 
 
 def test_masks_of_another_size_are_refused(stats):

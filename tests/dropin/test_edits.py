@@ -1,11 +1,16 @@
 """Whatever a caller changes, at whatever step, has the effect that it has in pycocotools."""
 
 import copy
+import errno
+import json
+import os
+import pickle
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from boxscore.compat.pycocotools.loading import text
 from tests.dropin.both import agree, figures, five_lines, ours, saved, shaped_case, started
 from tests.helpers.cases import random_case
 
@@ -112,12 +117,37 @@ def test_an_edited_image_size_changes_how_polygons_are_drawn(tmp_path):
     assert agree(caller, *case)["stats"][0] != agree(five_lines, *case, "segm")["stats"][0]
 
 
-def test_files_may_vanish_after_loading(files):
+@pytest.fixture(params=["memory", "disk", "full disk"])
+def kept_in(request, monkeypatch):
+    def fail(copy, source, start, length):
+        if not start:
+            return os.write(copy, os.pread(source, 9, 0))
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    if request.param != "memory":
+        monkeypatch.setattr(text, "ON_DISK_FROM_BYTES", 1)
+    if request.param == "full disk":
+        monkeypatch.setattr(os, "sendfile", fail, raising=False)
+
+
+def test_files_may_change_or_vanish_after_loading(files, kept_in):
     evaluation, wanted = started(ours, *files), started(ours, *files)
     wanted = wanted.cocoGt.dataset, wanted.cocoDt.dataset
-    for path in files:
-        Path(path).unlink()
-    assert (evaluation.cocoGt.dataset, evaluation.cocoDt.dataset) == wanted
+    assert wanted[0] == json.loads(Path(files[0]).read_text())
+    Path(files[0]).unlink(), Path(files[1]).write_text("[]")
+    for own in pickle.loads(pickle.dumps(evaluation)), evaluation:
+        assert (own.cocoGt.dataset, own.cocoDt.dataset) == wanted
+
+
+def test_images_are_shared_with_results_but_their_list_is_not(files):
+    def caller(api):
+        known = api.COCO(files[0])
+        found = known.loadRes(files[1])
+        set_all(found.imgs.values(), seen=True)
+        del known.dataset["images"][0]
+        return known.dataset["images"], found.dataset["images"], known.getImgIds()
+
+    agree(caller)
 
 
 def test_edited_entries_and_arrays(files):

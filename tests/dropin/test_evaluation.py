@@ -82,7 +82,10 @@ def test_each_geometry(tmp_path, iou_type, from_files, coarse):
         (["keypoints"], "bbox"),
         (["bbox"], "segm"),
         (["bbox", "segm"], "segm"),
+        (["bbox", "segm"], "bbox"),
         (["bbox", "keypoints"], "keypoints"),
+        (["bbox", "keypoints"], "bbox"),
+        (["bbox", "segm", "keypoints"], "segm"),
         (["segm", "keypoints"], "keypoints"),
     ],
 )
@@ -94,6 +97,16 @@ def test_the_first_results_keys_decide_areas(tmp_path, shapes, iou_type, from_fi
     agree(
         five_lines, truth, saved(tmp_path, "dt.json", results) if from_file else results, iou_type
     )
+
+
+@pytest.mark.parametrize("from_file", [False, True])
+@pytest.mark.parametrize("iou_type", ["bbox", "segm"])
+def test_only_some_box_results_have_a_mask(tmp_path, iou_type, from_file):
+    truth, results = shaped_case(5, "bbox")
+    for record, masked in list(zip(results, shaped_case(5, "segm")[1], strict=True))[::2]:
+        record |= masked
+    given = saved(tmp_path, "dt.json", results) if from_file else results
+    agree(five_lines, saved(tmp_path, "gt.json", truth), given, iou_type)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -241,3 +254,13 @@ def test_every_public_name_is_there():
         wanted = {key for key in dir(getattr(theirs, name)()) if not key.startswith("__")}
         assert wanted <= set(dir(getattr(ours, name)()))
     assert {key for key in dir(theirs.mask) if not key.startswith("_")} <= set(dir(ours.mask))
+
+
+@pytest.mark.filterwarnings("ignore:The results have a")
+@pytest.mark.parametrize("bare", [0, 3, -1])
+def test_a_box_result_among_masks_is_scored_as_its_rectangle(bare):
+    truth, results = shaped_case(0, "segm")
+    for record in results:
+        record["bbox"] = theirs.mask.toBbox(record["segmentation"]).tolist()
+    del results[bare]["segmentation"]
+    assert agree(five_lines, truth, results, "segm")["stats"][0] > 0

@@ -8,7 +8,7 @@ import pytest
 
 import boxscore
 from boxscore import InputError
-from boxscore.formats.filenames import stem
+from boxscore.formats.common.filenames import stem
 from boxscore.tables.layouts import convert
 
 

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boxscore import InputError, read_predictions, read_truth
-from boxscore.formats import folder
+from boxscore.formats import FORMATS
+from boxscore.formats.common import folder
 from tests.helpers.folders import image, voc, voc_object
 
 COCO = {
@@ -138,3 +139,31 @@ def test_any_text_is_read_whole_or_refused(tree):
         assert len(table) == sum(any(map(str.isdigit, x)) or "nan" in x for x in text.split("\n"))
 
     check()
+
+
+def test_a_new_format_is_one_module_and_one_line(tree, monkeypatch, cli):
+    module = """
+from boxscore import Truth
+
+def recognises(source):
+    return source.head.startswith(b"BOX ")
+
+def read_truth(source, options):
+    _, image, label, *box = source.read().decode().split()
+    return Truth(image_ids=[image], labels=[label], boxes=[box], layout="xyxy")
+"""
+    found = "image,class,score,xmin,ymin,xmax,ymax\na,cat,1,1,2,30,40\n"
+    root = tree({"one_box.py": module, "truth.box": "BOX a cat 1 2 30 40", "found.csv": found})
+    monkeypatch.syspath_prepend(root)
+    monkeypatch.setitem(FORMATS, "one-box", "one_box")
+    for named in [], ["--truth-format", "one-box"]:
+        _, out, _ = cli("eval", root / "truth.box", root / "found.csv", "--json", *named)
+        assert json.loads(out)["metrics"]["mAP"] == pytest.approx(1)
+    assert cli("convert", root / "truth.box", root / "truth.json")[0] == 0
+
+
+@pytest.mark.parametrize("path", ["", "a\0b"])
+def test_what_is_no_path(tree, monkeypatch, path):
+    monkeypatch.chdir(tree({"a.txt": "0 .5 .5 .1 .1"}))
+    with pytest.raises(InputError, match="Expected the path of a file"):
+        read_truth(path)

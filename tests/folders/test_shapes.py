@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from boxscore import InputError, evaluate, read_predictions, read_truth
-from boxscore.formats import regular
+from boxscore.formats.common import regular
 from tests.helpers.folders import rows
 
 SIZES = {"a.jpg": (200, 100)}
@@ -38,6 +38,23 @@ def test_lines_of_different_lengths(tree, monkeypatch, arrow_bytes, end):
     boxes = [("0", BOX), ("12", [0.1, 0.2, 0.3, 0.4]), ("0", BOX)]
     assert rows(truth) == [*(("a", *box) for box in boxes), ("c", "0", BOX)]
     assert truth.origin.where(2).endswith(f"a.txt, line {5 if end == chr(10) * 2 else 3}")
+
+
+@pytest.mark.parametrize("arrow_bytes", [0, 1 << 30])
+def test_lines_that_end_in_a_lone_carriage_return_stay_apart(tree, monkeypatch, arrow_bytes):
+    monkeypatch.setattr(regular, "ARROW_BYTES", arrow_bytes)
+    truth = read_truth(tree({"a.txt": f"{LOWER}\r{DIAMOND}\r{UPPER}"}))
+    assert rows(truth) == [("a", "0", BOX)] * 3
+
+
+@pytest.mark.parametrize("arrow_bytes", [0, 1 << 30])
+@pytest.mark.parametrize("form", ["r", ".6g", ".18e"])
+def test_yolos_numbers_are_read_to_the_last_bit(tree, monkeypatch, arrow_bytes, form):
+    monkeypatch.setattr(regular, "ARROW_BYTES", arrow_bytes)
+    numbers = (np.random.default_rng(0).random((500, 4)) ** 9).tolist()
+    written = [[repr(x) if form == "r" else format(x, form) for x in row] for row in numbers]
+    truth = read_truth(tree({"a.txt": "".join(f"3 {' '.join(row)}\n" for row in written)}))
+    assert rows(truth) == [("a", "3", list(map(float, row))) for row in written]
 
 
 def test_masks(tree):
@@ -133,3 +150,22 @@ def test_a_broken_dota_line_is_not_skipped(tree, line):
     root = tree(DOTA | {"val/labelTxt/P2.txt": HEADER + line})
     with pytest.raises(InputError, match=r"P2\.txt, line 3: expected four corners"):
         read_truth(root / "val")
+
+
+@pytest.mark.parametrize("arrow_bytes", [0, 1 << 30])
+def test_dotas_headers_count_as_lines(tree, monkeypatch, arrow_bytes):
+    monkeypatch.setattr(regular, "ARROW_BYTES", arrow_bytes)
+    header, line = "imagesource:GoogleEarth\r\ngsd:0.1\r\n", "1 2 9 2 9 8 1 8 ship 1\r\n"
+    truth = read_truth(tree({"a.txt": line, "b.txt": header, "c.txt": header + 2 * line}))
+    assert rows(truth) == [(image, "ship", [1, 2, 9, 8]) for image in "acc"]
+    assert truth.difficult.all()
+    assert truth.origin.where(2).endswith("c.txt, line 4")
+
+
+@pytest.mark.parametrize(
+    ("read", "third", "score"), [(read_truth, 2, ""), (read_predictions, 0.9, " 0.5")]
+)
+def test_one_short_pose_does_not_make_polygons_of_the_rest(tree, read, third, score):
+    lines = [pose(4, third)] * 6 + [pose(2, third)]
+    with pytest.raises(InputError, match="line 7: found 10 coordinates, where the poses have 16"):
+        read(tree({"a.txt": "".join(f"{line}{score}\n" for line in lines)}))

@@ -60,3 +60,14 @@ def test_a_size_that_is_needed_but_absent(tree, files, message):
     root = tree({"t/a.txt": LABEL} | files)
     with pytest.raises(InputError, match=message):
         read_truth(root / "t", images=root / "i")
+
+
+@pytest.mark.parametrize(
+    ("written", "sized"),
+    [(["a b.jpg"] * 2, True), (["a\xa0b.jpg ", "c.jpg"], True), (["x/c.jpg", "y/c.jpg"], False)],
+)
+def test_only_one_file_takes_a_size(written, sized):
+    images = [{"id": number, "file_name": name} for number, name in enumerate(written)]
+    sizes = dict.fromkeys(["a b.jpg", "c.jpg"], (4, 3))
+    truth = read_truth({"images": images, "annotations": []}, images=sizes)
+    assert (truth.images.sizes == [4, 3]).all(axis=1).tolist() == [sized] * 2

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boxscore import InputError, evaluate, read_predictions, read_truth
-from boxscore.formats import lines, load_predictions, regular
+from boxscore.formats import load_predictions
+from boxscore.formats.common import lines, regular
 from tests.helpers.folders import rows
 
 CLEAN = "0 0.5 0.25 0.125 0.25\n1 0.75 0.5 0.25 0.5\n"
@@ -114,7 +115,7 @@ def test_every_parser_gives_the_same_bits_and_places(tmp_path, monkeypatch, pars
     if parser == "pyarrow":
         pytest.importorskip("pyarrow")
         monkeypatch.setattr(regular, "ARROW_BYTES", 0)
-        monkeypatch.delattr(regular, "_by_numpy")
+        monkeypatch.setattr(regular, "_by_numpy", None)
     else:
         monkeypatch.setattr(lines, "LOOSE_MARKS", [b" "] * (parser == "by line"))
 

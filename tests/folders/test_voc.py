@@ -146,6 +146,20 @@ def test_results_of_two_runs_are_not_pooled(tree):
     assert len(read_predictions(folder, split="val")) == 2
 
 
+def test_a_split_may_be_meant_for_the_results_alone(tree):
+    root = tree(
+        {
+            "truth.csv": "image,class,xmin,ymin,xmax,ymax\na,cat,10,20,50,80\n",
+            "runs/comp4_det_test_cat.txt": "a 0.5 10 20 50 80\n",
+            "runs/comp4_det_val_cat.txt": "a 0.5 1 2 3 4\n",
+        }
+    )
+    sides = root / "truth.csv", root / "runs"
+    assert evaluate(*sides, split="test").metrics["mAP"] == pytest.approx(1)
+    with pytest.raises(InputError, match="has no splits"):
+        evaluate(*sides, split="train")
+
+
 def test_results_named_by_class_alone(tree):
     found = read_predictions(
         tree({"cat.txt": "7 0.5 10 20 50 80", "dog.txt": ""}), pred_format="voc"

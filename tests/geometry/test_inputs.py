@@ -12,7 +12,7 @@ import boxscore
 from boxscore import Images, InputError, Predictions, Truth
 from boxscore.formats.coco.document import scan_document
 from boxscore.formats.coco.shape_fields import ListField, MaskField
-from boxscore.formats.source import open_source
+from boxscore.formats.common.source import open_source
 from boxscore.tables import Masks
 from tests.helpers.cases import A, B, annotation, base_case, dataset
 from tests.helpers.shapes import as_text, mask_case, pose_case, reference_rle
@@ -200,6 +200,17 @@ def test_normalised_shapes_are_scaled_by_the_image_and_need_its_size():
             evaluate(Truth(**ONE_ROW, **normalised, layout="xyxy-norm"), found)
 
 
+def test_polygons_that_are_scored_again_are_drawn_at_the_size_of_that_time():
+    """The detection is the half of the object that lies inside the narrow image."""
+    polygons = Masks.of([outline([0, 0, 20, 10])])
+    found = Predictions(**ONE_ROW, scores=[1], masks=[outline([0, 0, 10, 10])])
+    for width, expected in (10, 1), (20, 0), (20, 0), (10, 1):
+        images = Images.of([1], sizes=np.array([[width, 10.0]]))
+        truth = Truth(**ONE_ROW, masks=polygons, images=images)
+        result = boxscore.evaluate(truth, found, geometry="mask", iou=0.75, as_is=True)
+        assert result.metrics["mAP"] == pytest.approx(expected)
+
+
 def test_another_skeleton_needs_its_sigmas(score):
     truth, results = pose_case(0, points=5)
     with pytest.raises(InputError, match=r"5 keypoints per pose.*COCO's 17.*--sigmas"):
@@ -242,7 +253,7 @@ def test_shapes_do_not_depend_on_where_blocks_are_cut(block_size, tmp_path):
         )
     expected = Masks.of([record["segmentation"] for record in records])
     assert columns["segmentation"](origin).segmentations() == expected.segmentations()
-    assert columns["bbox"].rows(origin).tolist() == [record["bbox"] for record in records]
+    assert columns["bbox"].rows(origin, "bbox").tolist() == [record["bbox"] for record in records]
 
 
 @pytest.mark.parametrize(

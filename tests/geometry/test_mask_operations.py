@@ -8,7 +8,7 @@ from pycocotools import mask as reference
 
 from boxscore import InputError
 from boxscore.geometry.mask import mask_iou
-from boxscore.tables import Masks
+from boxscore.tables import Masks, Origin
 from tests.helpers.shapes import as_text, random_polygons, reference_rle, uncompressed
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")
@@ -116,7 +116,30 @@ def test_a_mixed_column_can_be_selected_joined_moved_and_pickled():
     moved = masks.moved([[1, 1], [5, 5], [2, 3], [1, 1]], [10, 0])
     assert moved.segmentations()[1:] == [rle, [[10, 0, 12, 0, 12, 6]], [[10, 0, 11, 0, 11, 2]]]
     assert moved.hulls()[2].tolist() == [10, 0, 2, 6]
-    assert masks.polygons(2) == one
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_outlines_in_bulk_equal_lists_of_polygons(seed):
+    rng = np.random.default_rng(seed)
+    lengths = rng.choice([0, 0, 1, 3, 9], 4 * seed)
+    points = rng.uniform(-5, 50, (lengths.sum(), 2))
+    ends = np.cumsum(lengths)
+    lists = [
+        [points[end - length : end].ravel().tolist()] * int(length > 0)
+        for end, length in zip(ends, lengths, strict=True)
+    ]
+    masks = Masks.of_outlines(points, lengths, Origin("outlines"))
+    assert masks.segmentations() == lists
+    assert masks.hulls().tolist() == Masks.of(lists).hulls().tolist()
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, 1e9])
+@pytest.mark.parametrize("axis", [0, 1])
+def test_an_outline_with_an_unusable_number_is_named(bad, axis):
+    points = np.ones((6, 2))
+    points[3, axis] = bad
+    with pytest.raises(InputError, match="record 3: polygon coordinates must"):
+        Masks.of_outlines(points, np.array([3, 0, 3]), Origin("outlines"))
 
 
 def test_a_small_selection_leaves_the_rest_behind():

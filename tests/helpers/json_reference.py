@@ -8,8 +8,8 @@ from pathlib import Path
 from boxscore import InputError
 from boxscore.formats.coco.document import scan_document
 from boxscore.formats.coco.fields import IdField, NumberField
-from boxscore.formats.source import Source
-from boxscore.formats.stream import PushbackStream
+from boxscore.formats.common.source import Source
+from boxscore.formats.common.stream import PushbackStream
 from boxscore.support.threads import using_threads
 
 
@@ -30,9 +30,9 @@ def scanned(text, *settings):
     """What the scanner finds. None if it refuses."""
     try:
         _, columns, sections = scan(text, *settings)
+        others = {key: value for key, value in sections.items() if key != "annotations"}
     except InputError:
         return None
-    others = {key: value for key, value in sections.items() if key != "annotations"}
     if columns is None:
         return repr(others)
     codes, ids = columns["image_id"]

@@ -8,7 +8,7 @@ import pytest
 import boxscore
 from boxscore import InputError, read_truth
 from boxscore.alignment.units import to_pixels
-from boxscore.formats.filenames import stem
+from boxscore.formats.common.filenames import stem
 from boxscore.tables.layouts import convert
 from tests.helpers.tabular import rows_of
 

@@ -66,6 +66,43 @@ def test_cvat_masks_run_along_rows_and_join_their_group(cvat):
     assert rows_of(read_truth(cvat(mask + polygon))) == [("a.jpg", "cat", [5, 7, 30, 30])]
 
 
+def painted(pixels, left, top):
+    changes = np.flatnonzero(np.diff(pixels.ravel(), prepend=False))
+    runs = ", ".join(map(str, np.diff([0, *changes, pixels.size])))
+    place = f'left="{left}" top="{top}" width="{pixels.shape[1]}" height="{pixels.shape[0]}"'
+    return f'<mask label="cat" rle="{runs}" {place} group_id="1"/>'
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_painted_masks_equal_their_pixels_pasted_on_the_image(cvat, seed):
+    rng, margin = np.random.default_rng(seed), 150
+    canvas, shapes = np.zeros((80 + 2 * margin, 100 + 2 * margin), bool), ""
+    for _ in range(rng.integers(1, 4)):
+        pixels = rng.random(rng.choice([1, 2, 9, 120], 2)) < rng.choice([0.05, 0.5, 1])
+        pixels.flat[rng.integers(pixels.size)] = True
+        top, left = rng.choice([-30, -1, 0, 7, 79, 110], 2)
+        canvas[margin + top :, margin + left :][: len(pixels), : pixels.shape[1]] |= pixels
+        shapes += painted(pixels, left, top)
+    truth = read_truth(cvat(shapes), geometry="mask")
+    assert np.array_equal(truth.shapes.decoded()[0], canvas[margin:-margin, margin:-margin])
+    y, x = np.array(canvas.nonzero()) - margin
+    assert truth.boxes.tolist() == [[x.min(), y.min(), x.max() + 1, y.max() + 1]]
+
+
+def test_polygons_keep_their_places_among_other_masks(cvat):
+    square, corner = [1, 1, 5, 1, 5, 5, 1, 5], [0, 0, 9, 0, 9, 9]
+    shapes = (
+        BOX.format("", "")
+        + '<polygon label="cat" points="1,1;5,1;5,5;1,5"/>'
+        + painted(np.ones((2, 3), bool), 4, 4)
+        + '<polygon label="cat" points="0,0;9,0;9,9"/>'
+    )
+    masks = read_truth(cvat(shapes), geometry="mask").shapes
+    box, first, _, second = masks.segmentations()
+    assert (box, first, second) == ([[10, 20, 50, 20, 50, 40, 10, 40]], [square], [corner])
+    assert masks.boxes[2].tolist() == [4, 4, 3, 2]
+
+
 def test_two_boxes_in_a_group_stay_two_objects(cvat):
     assert len(read_truth(cvat(2 * BOX.format(' group_id="1"', "")))) == 2
 
@@ -110,6 +147,8 @@ def test_cvat_tracks(cvat):
         (BOX.format("", "").replace("10", "90"), "box", "line 5: .* negative width"),
         (BOX.format("", ""), "mask", "only boxes"),
         (BOX.format("", ""), "keypoints", "no shapes for the keypoints"),
+        (BOX.format("", "").replace("10", "nan"), "box", "line 5: expected coordinates"),
+        ('<polygon label="cat" points="1,2,3;4,5,6"/>', "box", "line 5: expected coordinates"),
         ('<cuboid label="cat"/>', "box", "<cuboid> cannot be scored"),
         ('<polyline label="cat" points="1,2;3,4"/>', "box", "lines enclose nothing"),
         ('<mask label="a" rle="1,9" left="0" top="0" width="3" height="2"/>', "mask", "add up"),

@@ -7,6 +7,8 @@ import gzip
 import json
 import sys
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 CAPS = {"AS": 3 << 30, "CPU": 60}
@@ -37,9 +39,14 @@ def labelme(points=((0, 0), (9, 0), (9, 9)), side=99):
     return json.dumps({"shapes": shapes, "imagePath": "a.jpg", **sides})
 
 
-def cvat(shape):
-    image = f'<image id="0" name="a.jpg" width="200000" height="200000">{shape}</image>'
+def cvat(shape, side=200_000):
+    image = f'<image id="0" name="a.jpg" width="{side}" height="{side}">{shape}</image>'
     return f"<annotations><version>1.1</version>{image}</annotations>"
+
+
+def painted(runs, side=2**14):
+    place = f'left="0" top="0" width="{side}" height="{side}"'
+    return f'<mask label="a" rle="{",".join(map(str, runs))}" {place}/>'
 
 
 def aliases(entry):
@@ -52,9 +59,24 @@ def four_gibibytes(head, filler):
     return gzip.compress(head) + gzip.compress(filler * (2**22 // len(filler))) * 1024
 
 
+def parquet(column):
+    """A box on each row, beside a column that is tiny only in the file."""
+    ones = pa.repeat(1, len(column))
+    table = pa.table(
+        dict.fromkeys(["xmin", "ymin", "xmax", "ymax", "class"], ones) | {"image": column}
+    )
+    pq.write_table(
+        table,
+        file := pa.BufferOutputStream(),
+        compression="zstd",
+        store_schema=False,
+        dictionary_pagesize_limit=1 << 30,
+    )
+    return file.getvalue().to_pybytes()
+
+
 def bombs():
     """Per option and geometry: each file, its content, and words of its refusal."""
-    mask = '<mask label="a" rle="0, 40000000000" left="0" top="0" width="200000" height="200000"/>'
     header = b"image,label,xmin,ymin,xmax,ymax\n"
     return {
         ("truth", "box"): [
@@ -65,6 +87,12 @@ def bombs():
             ("entities-cvat.xml", DOCTYPE + cvat('<box label="&e12;"/>'), "ntit"),
             ("spaces.json.gz", four_gibibytes(b'{"images": [', b" "), "expands"),
             ("rows.csv.gz", four_gibibytes(header, b"a,b,1,1,2,2\n"), "expands"),
+            ("long.parquet", parquet(["a" * 2**26]), "expands"),
+            (
+                "repeated.parquet",
+                parquet(pa.DictionaryArray.from_arrays([0] * 10**4, ["a" * 10**6])),
+                "scored",
+            ),
             ("tags.xml.gz", four_gibibytes(b"<annotation>", b"<a/>"), "expands"),
         ],
         ("truth", "mask"): [
@@ -74,7 +102,9 @@ def bombs():
             ("zigzag.json", coco([[0, 0, 2e5, 9] * 50_000], 2**18), "16,777,216"),
             ("wide-labelme.json", labelme(side=10**9), "262,144"),
             ("far-labelme.json", labelme([[0, 0], [1e12, 0], [9, 1e12]]), "1,000,000"),
-            ("wide-cvat.xml", cvat(mask), "268,435,456"),
+            ("wide-cvat.xml", cvat(painted([0, 200_000**2], 200_000)), "268,435,456"),
+            ("striped-cvat.xml", cvat(painted([2**14] * 2**14), 2**14), "16,777,216"),
+            ("filled-cvat.xml", cvat(painted([0, 2**28]) * 300, 2**14), "scored"),
         ],
         ("names", "box"): [
             ("brackets.yaml", DEEP, "too deeply"),

@@ -65,6 +65,9 @@ PRINTING = [
     "eval absent FOUND --json",
     "convert TRUTH out.json",
     "example",
+    "--help",
+    "eval --help",
+    "--version",
 ]
 
 
@@ -84,3 +87,22 @@ def test_a_full_stdout_is_reported_in_one_line(python, example, command):
         done = python(MAIN, *arguments_of(command, example), stdout=full)
     assert done.returncode == 2
     assert done.stderr.count("\n") == 1 and "No space left" in done.stderr
+
+
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_output_that_is_cut_short_is_no_success(tmp_path, python, example, unbuffered):
+    again = f"import os, sys; os.environ['PYTHONUNBUFFERED'] = {unbuffered!r}; "
+    again += f"os.execv(sys.executable, [sys.executable, '-Bc', {MAIN!r}, *sys.argv[1:]])"
+    with (tmp_path / "out.json").open("w") as file:
+        done = python(again, "eval", *example, "--json", stdout=file, FSIZE=100)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize("breaking", ["os.dup2(os.open('/dev/full', 1), 2)", "sys.stderr = None"])
+@pytest.mark.parametrize(
+    ("command", "status"), [("eval absent FOUND", 2), ("eval --nope", 2), ("eval TRUTH FOUND", 0)]
+)
+def test_the_status_holds_without_stderr(python, example, breaking, command, status):
+    done = python(f"import os, sys; {breaking}; {MAIN}", *arguments_of(command, example))
+    assert done.returncode == status

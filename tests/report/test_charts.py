@@ -16,7 +16,7 @@ pytest.importorskip("vl_convert")
 
 from boxscore.presentation import charts
 from boxscore.presentation.charts.collection import charts_of
-from boxscore.presentation.study import Study
+from boxscore.presentation.common.study import Study
 
 # A hit, a false alarm, then a hit.
 DIP = base_case()[0], [detection(1, A, 0.9), detection(1, STRAY, 0.7), detection(2, B, 0.5)]
@@ -146,3 +146,10 @@ def test_a_missing_extra_is_one_line(example, cli, monkeypatch, tmp_path):
     files = example / "truth.json", example / "predictions.json"
     status, _, complaint = cli("eval", *files, "--plots", tmp_path)
     assert (status, complaint.count("\n"), "boxscore[report]" in complaint) == (2, 1, True)
+
+
+def test_uncertainty_from_other_results_is_refused(models, tmp_path):
+    a, b = models
+    for results, other in ((a, b), boxscore.compare(b, a)), (a, boxscore.interval(b)):
+        with pytest.raises(boxscore.InputError, match="other results"):
+            boxscore.write_plots(results, tmp_path, uncertainty=other)

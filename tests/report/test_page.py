@@ -100,7 +100,7 @@ def test_the_example(example, models, tmp_path, cli, visit):
         page.get_by_role("button", name="kite").click()
         choice = boxscore.choose_thresholds(result).classes["kite"]
         assert page.inner_text("#chosen h3") == "kite"
-        assert page.inner_text("#chosen b") == f"{choice.threshold:.3f}"
+        assert 0 <= choice.threshold - float(page.inner_text("#chosen b")) < 1e-4  # Never above.
         # The dot lies where the drawn axes say that this class's best F1 is.
         # Both are measured at one instant, since the page may still be scrolling.
         frame, dot = page.evaluate(
@@ -182,6 +182,13 @@ def test_1203_classes(tmp_path, visit):
         page.emulate_media(media="print")
         assert page.locator(".listing .scroll").evaluate("e => e.scrollHeight == e.clientHeight")
         page.emulate_media(media="screen")
+
+
+def test_past_the_limit_the_rarest_classes_are_left_out(models, tmp_path, visit, monkeypatch):
+    monkeypatch.setattr("boxscore.presentation.report.class_panel.MOST_LISTED", 3)
+    with visit(written(tmp_path, models[0])) as page:
+        assert listed(page) == ["disc", "square", "triangle"]
+        assert "It leaves out 1," in page.inner_text("#classes")
 
 
 LOGITS = [detection(1, A, 7.5), detection(1, STRAY, -3), detection(2, B, -20)]

@@ -263,7 +263,7 @@ def test_a_weak_model_is_not_a_misreading():
 
 def test_fractions_under_a_pixel_convention_are_a_warning():
     fractions = {"boxes": [[0.1, 0.1, 0.2, 0.2]]}
-    with pytest.warns(UserWarning, match="look normalised"):
+    with pytest.warns(UserWarning, match="look like fractions"):
         ap([TARGET | fractions], [FOUND | fractions], protocol="voc07")
 
 

@@ -4,7 +4,7 @@ import weakref
 
 import pytest
 
-from boxscore import Evaluator
+from boxscore import Evaluator, InputError
 from tests.helpers.cases import random_case
 from tests.helpers.streams import as_tensors, feed, figures, one_shot, per_image
 
@@ -47,3 +47,12 @@ def test_what_torchvisions_models_return():
         del found, probabilities
         assert held() is None
         assert evaluator.compute().metrics["mAP"] == pytest.approx(1)
+
+
+def test_sparse_tensors_are_read_and_those_without_data_are_refused():
+    image = {"boxes": torch.tensor([[0.0, 0, 9, 9]]), "labels": torch.tensor([2**40 + 1])}
+    found = {key: value.to_sparse() for key, value in image.items()} | {"scores": [1]}
+    assert feed(Evaluator(), [(image, found)]).compute().metrics["mAP"] == pytest.approx(1)
+    for key, value in image.items():
+        with pytest.raises(InputError, match="cannot be read"):
+            Evaluator().update([image | {key: value.to("meta")}], [found])

@@ -21,6 +21,7 @@ from torchmetrics.detection import MeanAveragePrecision as Original  # noqa: E40
 from boxscore.compat.torchmetrics import MeanAveragePrecision  # noqa: E402
 
 A, B = [100, 100, 150, 150], [300, 200, 360, 260]
+KEYS = "boxes", "labels", "scores", "masks", "iscrowd"
 
 
 def boxes(seed, box_format="xywh", **case):
@@ -322,3 +323,35 @@ def test_a_lightning_loop(tmp_path):
         assert_same(figures, expected)
         assert result.metrics["mAP50"] == pytest.approx(expected["map_50"].item(), abs=0.01)
     assert trainer.callback_metrics["map"] == expected["map"]
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda x: x.tolist(),
+        lambda x: x.numpy().astype(x.numpy().dtype.newbyteorder(">")),
+        lambda x: x.numpy()[::-1].copy()[::-1],
+        lambda x: x.repeat_interleave(2, -1)[..., ::2],
+        lambda x: x.double().requires_grad_(),
+    ],
+)
+def test_any_layout_in_memory_gives_the_same(respell):
+    given = masks(0)
+    respelt = [
+        [{k: respell(v) if k in KEYS else v for k, v in entries.items()} for entries in side]
+        for side in given
+    ]
+    both = {"iou_type": ("bbox", "segm")}
+    assert_same(*(computed(MeanAveragePrecision, *case, **both) for case in (respelt, given)))
+
+
+def test_labels_past_32_bits_are_reported_whole():
+    labels = {"labels": torch.tensor([2**40 + 1])}
+    output = computed(MeanAveragePrecision, [image([A], [1]) | labels], [image([A]) | labels])
+    assert output["classes"].item() == 2**40 + 1
+
+
+def test_one_number_is_not_masks():
+    entries = image([A], [1]) | {"masks": torch.tensor(True)}
+    with pytest.raises(boxscore.InputError, match="one mask per row"):
+        MeanAveragePrecision(iou_type="segm").update([entries], [entries])

@@ -1,4 +1,4 @@
-"""CSV files as people save them. Each is read by both the small-file and the large-file reader."""
+"""CSV files as people save them. Each is read by all three readers."""
 
 import gzip
 import sys
@@ -7,6 +7,7 @@ import pytest
 
 import boxscore
 from boxscore import InputError, read_predictions, read_truth
+from boxscore.formats.common import regular
 from boxscore.formats.tabular import delimited
 from tests.helpers.tabular import rows_of
 
@@ -14,6 +15,7 @@ HEADER = "image,class,score,xmin,ymin,xmax,ymax\n"
 CLEAN = HEADER + "a.1.jpg,红绿 灯,0.5,1.5,2,30.25,1040\nb.jpg,cat,0.125,5,6,7,8\n"
 ROWS = [("a.1.jpg", "红绿 灯", [1.5, 2, 30.25, 1040]), ("b.jpg", "cat", [5, 6, 7, 8])]
 EUROPEAN = CLEAN.replace(",", ";").replace(".5", ",5").replace(".25", ",25").replace(".125", ",125")
+NOTED = CLEAN.replace("\n", ",note\n").removesuffix("note\n")
 VARIANTS = {
     "clean": CLEAN,
     "byte-order mark": "\ufeff" + CLEAN,
@@ -25,6 +27,7 @@ VARIANTS = {
     "tabs": CLEAN.replace(",", "\t"),
     "spaces": CLEAN.replace(",", " , "),
     "quotes": "\n".join('"' + line.replace(",", '", "') + '"' for line in CLEAN.splitlines()),
+    "padded quotes": CLEAN.replace("cat", ' "cat" '),
     "decimal commas": EUROPEAN,
     "semicolons with points": CLEAN.replace(",", ";"),
     "separator line": "sep=;\n" + EUROPEAN,
@@ -41,10 +44,12 @@ VARIANTS = {
 }
 
 
-@pytest.fixture(params=["Python", "PyArrow"])
+@pytest.fixture(params=["Python", "NumPy", "PyArrow"])
 def saved(request, tmp_path, monkeypatch):
+    if request.param != "Python":
+        monkeypatch.setattr(delimited, "LEAST_REGULAR_ROWS", 1)
     if request.param == "PyArrow":
-        monkeypatch.setattr(delimited, "ARROW_FROM_BYTES", 0)
+        monkeypatch.setattr(regular, "ARROW_BYTES", 0)
 
     def save(content, name="boxes.CSV"):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
@@ -73,6 +78,9 @@ def test_variants_read_like_the_clean_file(saved, variant, name):
         (CLEAN.replace("cat", "cat, black"), "line 3: found 8 cells under 7"),
         (CLEAN[:-5], "line 3: the file stops after 5 of 7 cells"),
         (CLEAN[:-5] + "\n", "line 3: boxes must be finite"),
+        (NOTED + '"cut', "line 3: unexpected end of data"),
+        (NOTED + '"open\nc.jpg,cat,0.5,1,2,3,4,\n', "line 4: unexpected end of data"),
+        (NOTED + '"open\nc.jpg,cat,0.5,1,2,3,4,"x"\n', "line 4: .* close every quote"),
         (CLEAN.encode("gbk"), "line 2: the text is not UTF-8"),
         (CLEAN.removeprefix(HEADER), "no header"),
         ("", "is empty"),

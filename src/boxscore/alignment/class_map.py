@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from boxscore.alignment.classes import as_numbers, find_classes
-from boxscore.formats.settings import parse_json
-from boxscore.formats.source import open_source
+from boxscore.formats.common.settings import parse_json
+from boxscore.formats.common.source import open_source
 from boxscore.support.arrays import Array, Indices
 from boxscore.support.errors import InputError, show, show_some
 from boxscore.support.options import Id
@@ -85,11 +85,11 @@ def _renumbered(own: Classes, truth: Truth, numbers: Array) -> tuple[Classes, In
 def _pairs_in(class_map: Any) -> Mapping[Any, Any]:
     pairs = class_map
     if isinstance(class_map, str) and class_map.lstrip().startswith("{"):
-        pairs = parse_json(class_map.encode(), "The class map")
+        pairs = parse_json(class_map.encode(), "The class map", _listed_once)
     elif isinstance(class_map, str | os.PathLike):
         if os.path.exists(class_map):  # noqa: PTH110  # `Path.exists` raises on a long list of pairs.
             with open_source(class_map) as source:
-                pairs = parse_json(source.read(), source.name)
+                pairs = parse_json(source.read(), source.name, _listed_once)
         elif all("=" in item for item in str(class_map).split(",")):
             pairs = _split_pairs(str(class_map))
     if not isinstance(pairs, Mapping) or not pairs:
@@ -98,12 +98,18 @@ def _pairs_in(class_map: Any) -> Mapping[Any, Any]:
 
 
 def _split_pairs(text: str) -> dict[str, Id]:
-    pairs: dict[str, Id] = {}
-    for item in text.split(","):
-        key, _, value = map(str.strip, item.partition("="))
+    items = (map(str.strip, item.partition("=")) for item in text.split(","))
+    return _listed_once(
+        [(key, int(value) if SHIFT.fullmatch(value) else value) for key, _, value in items]
+    )
+
+
+def _listed_once(items: list[tuple[str, Any]]) -> dict[str, Any]:
+    pairs = {}
+    for key, value in items:
         if key in pairs:
             raise InputError(f"The class map lists {show(key)} twice.")
-        pairs[key] = int(value) if SHIFT.fullmatch(value) else value
+        pairs[key] = value
     return pairs
 
 

@@ -76,15 +76,17 @@ def check_comparable(truth: Truth, predictions: Predictions) -> None:
 
 
 def _by_name(wanted: Classes, truth: Truth) -> Indices:
+    titles, wanted_titles = truth.classes.titles(), wanted.titles()
+    if wanted_titles == titles and len(set(titles)) == len(titles):
+        return np.arange(len(titles), dtype=np.int32)
     places: dict[str, list[int]] = defaultdict(list)
-    for place, title in enumerate(truth.classes.titles()):
+    for place, title in enumerate(titles):
         places[_tidy(title)].append(place)
-    wanted_titles = wanted.titles()
     namesakes = [places.get(_tidy(title), [-1]) for title in wanted_titles]
     found = np.array([each[0] for each in namesakes], np.int32)
     if len(places) == len(truth.classes):
         return found
-    by_id, titles = positions(wanted.ids, truth.classes.ids), truth.classes.titles()
+    by_id = positions(wanted.ids, truth.classes.ids)
     has_objects = occurring(truth.label, len(truth.classes))
     for index, each in enumerate(namesakes):
         if len(each) > 1:

@@ -62,8 +62,8 @@ def align_rows(
     unknown_classes: Flags | None = None,
 ) -> Dataset:
     """The steps after the two joins, which work on any part of the rows."""
-    if options.get("pred_resize", "none") != "none":
-        predictions = out_of_frame(predictions, Frame.named(options["pred_resize"]), truth)
+    if frame := Frame.of(options):
+        predictions = out_of_frame(predictions, frame, truth)
     truth, predictions = same_units(truth, predictions, protocol, options.get("as_is", False))
 
     scored = None

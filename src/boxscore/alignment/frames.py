@@ -10,6 +10,7 @@ import numpy as np
 
 from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError, show
+from boxscore.support.options import Options
 
 _NUMBER = r"\d{1,9}(?:\.\d{1,17})?"
 FRAME = re.compile(
@@ -32,8 +33,10 @@ class Frame(NamedTuple):
     height: float
 
     @staticmethod
-    def named(text: object) -> Frame:
-        """Read a `pred_resize` option."""
+    def of(options: Options) -> Frame | None:
+        """The frame that `pred_resize` names, if any."""
+        if str(text := options.get("pred_resize", "none")) == "none":
+            return None
         if match := FRAME.fullmatch(str(text).lower()):
             kind, width, height, factor, divisor = match.groups()
             if factor:
@@ -66,3 +69,6 @@ class Frame(NamedTuple):
         sides = np.sort(sizes, axis=1) if self.kind == "shorter" else sizes
         scale = offset + (frame / sides).min(axis=1, keepdims=True)
         return scale, (frame - scale * sizes) / 2 if self.kind == "letterbox" else offset
+
+
+UNRESIZED = Frame("scale", 1, 1)

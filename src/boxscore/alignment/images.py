@@ -2,20 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from boxscore.formats.filenames import (
-    ABSENT,
-    AMBIGUOUS,
-    best_join,
-    join_by,
-    stem,
-    whole_number,
-    without_extension,
-)
+from boxscore.formats.common.filenames import ABSENT, AMBIGUOUS, best_join, joins_by_spelling
 from boxscore.support.arrays import Indices
 from boxscore.support.errors import InputError, choose, show, show_some
 from boxscore.support.kernels.codes import occurring
@@ -40,7 +32,7 @@ def _usual_joins(wanted: Images, among: Images) -> Iterator[Indices]:
         yield by_id
         if among.names is not None or wanted.names is not None:
             yield from _joins_by_name(wanted, among)
-        yield from _joins_by_key(wanted.titles(), among.ids.tolist())
+        yield from joins_by_spelling(wanted.titles(), among.ids.tolist())
         return
     # Each side numbered its own images, so an id counts only where the names agree too.
     if len(among) and np.array_equal(among.names[by_id], wanted.names):
@@ -52,28 +44,19 @@ def _usual_joins(wanted: Images, among: Images) -> Iterator[Indices]:
     if not any_named:
         if object in (wanted.ids.dtype, among.ids.dtype):
             yield by_id  # Ids that are strings are no mere numbering.
-        yield from _joins_by_key(wanted.titles(), among.ids.tolist())
+        yield from joins_by_spelling(wanted.titles(), among.ids.tolist())
 
 
 def _joins_by_id(wanted: Images, among: Images) -> Iterator[Indices]:
     yield positions(wanted.ids, among.ids)
-    yield from _joins_by_key(wanted.ids.tolist(), among.ids.tolist())
+    yield from joins_by_spelling(wanted.ids.tolist(), among.ids.tolist())
 
 
 def _joins_by_name(wanted: Images, among: Images) -> Iterator[Indices]:
-    return _joins_by_key(wanted.titles(), among.titles())
+    return joins_by_spelling(wanted.titles(), among.titles())
 
 
 JOINS = {"id": _joins_by_id, "name": _joins_by_name}
-
-
-def _joins_by_key(wanted: Sequence[object], among: Sequence[object]) -> Iterator[Indices]:
-    """Joins that keep less and less of each name. Names that become equal have no partner."""
-    for key in str, without_extension, _with_folder, stem, whole_number:
-        found = join_by(key, wanted, among)
-        claims = np.bincount(found[found >= 0], minlength=1)
-        found[(found >= 0) & (claims[np.maximum(found, 0)] > 1)] = AMBIGUOUS
-        yield found
 
 
 def join_images(
@@ -111,7 +94,7 @@ def _with_sizes_from(images: Images, other: Images, found: Indices) -> Images:
     sizes = np.full((len(images), 2), np.nan)
     sizes[found[found >= 0]] = other.sizes[found >= 0]
     if images.sizes is not None:
-        sizes = np.where(np.isnan(images.sizes), sizes, images.sizes)
+        sizes = np.where(images.sizes > 0, images.sizes, sizes)
     return replace(images, sizes=sizes)
 
 
@@ -145,7 +128,3 @@ def _unknown_image(truth: Truth, predictions: Predictions, found: Indices) -> In
         f"{lost.sum():,} of {len(lost):,} detections are on unknown images. "
         "Check that both sides are for the same split.",
     )
-
-
-def _with_folder(name: object) -> str:
-    return "/".join(without_extension(name).split("/")[-2:])

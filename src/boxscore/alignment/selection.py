@@ -10,7 +10,7 @@ import numpy as np
 
 from boxscore.alignment.classes import find_classes
 from boxscore.alignment.images import find_images
-from boxscore.formats.lists import read_image_set
+from boxscore.formats.common.lists import read_image_set
 from boxscore.support.arrays import Flags, Indices
 from boxscore.support.errors import InputError, show_some
 from boxscore.support.kernels.sorting import group_rows

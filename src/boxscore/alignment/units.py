@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from boxscore.alignment.frames import Frame
-from boxscore.formats.guessing import LARGEST_FRACTION
+from boxscore.formats.common.guessing import are_fractions
 from boxscore.protocols import Protocol
 from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError, show
@@ -40,8 +40,8 @@ def same_units(
         fix = ["--truth-boxes", truth_boxes, "--pred-boxes", pred_boxes]
         sized = not (_first_unsized(truth) or _first_unsized(predictions))
         raise InputError(
-            f"Every coordinate lies between 0 and {LARGEST_FRACTION}, so the boxes look "
-            f"normalised, but {protocol.name} adds one pixel to each side of a box. "
+            f"The coordinates look like fractions of the image, "
+            f"but {protocol.name} adds one pixel to each side of a box. "
             f"Add {' '.join(fix)}. {'' if sized else ADD_SIZES}".rstrip(),
             fix,
         )
@@ -71,17 +71,16 @@ def out_of_frame(predictions: Predictions, frame: Frame, truth: Truth) -> Predic
 
 
 def image_sizes(table: Instances) -> Floats:
-    """[image, 2] widths and heights, NaN where unknown."""
-    sizes = table.images.sizes
-    return np.full((len(table.images), 2), np.nan) if sizes is None else sizes
+    """[image, 2] widths and heights, NaN where unknown. Some tools write 0 for that."""
+    if (sizes := table.images.sizes) is None:
+        return np.full((len(table.images), 2), np.nan)
+    return np.where((sizes > 0) & (sizes < np.inf), sizes, np.nan)
 
 
 def look_normalised(truth: Truth, predictions: Predictions) -> bool:
-    """Whether boxes that are said to be in pixels are all fractions."""
-    both = truth.boxes, predictions.boxes
-    if any(boxes[:rows].max(initial=0) > LARGEST_FRACTION for rows in (1, None) for boxes in both):
-        return False
-    return any((boxes % 1).any() for boxes in both)
+    """Whether boxes that are said to be in pixels are fractions on both sides."""
+    sides = [table.boxes for table in (truth, predictions) if len(table)]
+    return bool(sides) and all(map(are_fractions, sides))
 
 
 def _moved(table: T, scale: Floats, offset: Floats | None = None, *, normalised: bool) -> T:
@@ -102,7 +101,7 @@ def _moved(table: T, scale: Floats, offset: Floats | None = None, *, normalised:
 
 def _first_unsized(table: Instances) -> str | None:
     """An image that has rows but no size, quoted for a message."""
-    unsized = ~(image_sizes(table).min(axis=1) > 0)
+    unsized = np.isnan(image_sizes(table).sum(axis=1))
     if not unsized.any() or not (rows := unsized[table.image]).any():
         return None
     return show(table.images.titles()[table.image[np.argmax(rows)]])

@@ -1,1 +1,1 @@
-"""Questions asked of a result: diagnosis, intervals, comparison, thresholds, errors, slices."""
+"""Questions asked of a result. Each folder answers one kind, and `common` is what they share."""

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import click
 
-from boxscore.cli.output import print_view
+from boxscore.presentation.terminal import View, note
 from boxscore.results import Finding
 
 GROUPING: dict[str, dict[str, Any]] = {
@@ -40,10 +40,6 @@ def take_options(given: dict[str, Any], group: Iterable[str]) -> dict[str, Any]:
     return {name: value for name in group if (value := given.pop(name)) is not None}
 
 
-def print_answers(answers: Iterable[Any], findings: Mapping[str, Iterable[Finding]]) -> None:
-    """Print findings, each under its label, then answers or ready views."""
-    from boxscore.presentation.terminal import note
-    from boxscore.presentation.views.layout import spaced
-
-    notes = [note(finding.message, label) for label, own in findings.items() for finding in own]
-    print_view(spaced(*notes, *answers))
+def notes(findings: Iterable[Finding], label: str = "Note") -> list[View]:
+    """A view of each finding."""
+    return [note(finding.message, label) for finding in findings]

@@ -7,16 +7,17 @@ from typing import Any
 import click
 
 from boxscore.analysis.uncertainty import compare
-from boxscore.cli.asking import RESAMPLING, print_answers, take_options
+from boxscore.cli.asking import RESAMPLING, notes, take_options
 from boxscore.cli.destinations import check_destinations
-from boxscore.cli.options import READING, SCORING, options_from, with_options
-from boxscore.cli.output import json_option, print_json, showing_progress
-from boxscore.cli.reporting import report_options, write_reports
+from boxscore.cli.options import READING, SCORING, Sectioned, options_from, with_options
+from boxscore.cli.output import json_option, print_json, print_views, showing_progress
+from boxscore.cli.reporting import check_reports, report_options, write_reports
 from boxscore.cli.status import GATE_FAILED
 from boxscore.evaluation import evaluate, read_truth
+from boxscore.presentation.terminal.answers import view_of
 
 
-@click.command("compare")
+@click.command("compare", cls=Sectioned)
 @click.argument("truth")
 @click.argument("a")
 @click.argument("b")
@@ -45,6 +46,7 @@ def command(
     Gives the difference in mAP, B minus A, and its interval from a paired bootstrap over images.
     """
     check_destinations([report], [truth, a, b, *given.values()])
+    check_reports(report, plots)
     resampling = take_options(given, RESAMPLING)
     options = options_from(given)
     with showing_progress():
@@ -56,5 +58,6 @@ def command(
         findings = {"a": result_a.findings, "b": result_b.findings}
         print_json(comparison.to_dict() | {"findings": findings})
     else:
-        print_answers([comparison], {"On A": result_a.findings, "On B": result_b.findings})
+        of_a, of_b = notes(result_a.findings, "On A"), notes(result_b.findings, "On B")
+        print_views(*of_a, *of_b, view_of(comparison))
     return GATE_FAILED if fail_on_regression and comparison.regression else 0

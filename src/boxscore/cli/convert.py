@@ -10,7 +10,7 @@ from boxscore.cli.options import READING, SCORING, options_from, with_options
 from boxscore.cli.output import json_option, print_json, print_text, showing_progress
 from boxscore.conversion import convert
 
-FEDERATED = {name: SCORING[name] for name in ("image_labels", "hierarchy")}
+JOINING = {name: SCORING[name] for name in ("image_labels", "hierarchy", "class_map", "image_join")}
 
 
 @click.command("convert")
@@ -23,7 +23,7 @@ FEDERATED = {name: SCORING[name] for name in ("image_labels", "hierarchy")}
 )
 @click.option("--truth", metavar="PATH", help="Give predictions this truth's image and class ids.")
 @click.option("--overwrite", is_flag=True, help="Replace DEST if it exists.")
-@with_options(READING, FEDERATED, {"class_map": SCORING["class_map"]})
+@with_options(READING, JOINING)
 @json_option
 def command(
     source: str,

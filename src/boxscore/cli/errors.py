@@ -8,14 +8,19 @@ import click
 
 from boxscore.analysis import errors
 from boxscore.analysis.errors.reliability import has_probabilities
-from boxscore.cli.asking import at_iou_option, print_answers
-from boxscore.cli.options import READING, SCORING, options_from, with_options
-from boxscore.cli.output import json_option, print_json, showing_progress
+from boxscore.cli.asking import at_iou_option, notes
+from boxscore.cli.options import READING, SCORING, Sectioned, options_from, with_options
+from boxscore.cli.output import json_option, print_json, print_views, showing_progress
 from boxscore.evaluation import evaluate
+from boxscore.presentation.terminal import note
+from boxscore.presentation.terminal.answers import view_of
+from boxscore.presentation.terminal.errors import worst_images_view
 from boxscore.support.version import VERSION
 
+NO_CALIBRATION = "Calibration is left out, since scores lie outside 0 to 1."
 
-@click.command("errors")
+
+@click.command("errors", cls=Sectioned)
 @click.argument("truth")
 @click.argument("predictions")
 @at_iou_option
@@ -46,25 +51,34 @@ def command(
     """
     with showing_progress():
         result = evaluate(truth, predictions, **options_from(given))
-        calibrated = has_probabilities(result)
-        answers = {
-            "calibration": errors.calibration(result, bins=bins, iou=at_iou)
-            if calibrated
-            else None,
-            "suspects": errors.label_suspects(result, top=top, iou=at_iou),
-            "images": (outcomes := errors.image_outcomes(result, iou=at_iou)),
-            "confusion": errors.confusion_matrix(result, iou=at_iou),
-            "errors": errors.error_breakdown(result, iou=at_iou, background_iou=background_iou),
-        }
+        calibration = None
+        if has_probabilities(result):
+            calibration = errors.calibration(result, bins=bins, iou=at_iou)
+        suspects = errors.label_suspects(result, top=top, iou=at_iou)
+        outcomes = errors.image_outcomes(result, iou=at_iou)
+        confusion = errors.confusion_matrix(result, iou=at_iou)
+        breakdown = errors.error_breakdown(result, iou=at_iou, background_iou=background_iou)
     if as_json:
-        document = {key: answer and answer.to_dict() for key, answer in reversed(answers.items())}
-        about = {"findings": result.findings, "settings": result.settings, "version": VERSION}
-        print_json({"protocol": result.protocol} | document | about)
+        print_json(
+            {
+                "protocol": result.protocol,
+                "errors": breakdown,
+                "confusion": confusion.to_dict(),
+                "images": outcomes,
+                "suspects": suspects,
+                "calibration": calibration,
+                "findings": result.findings,
+                "settings": result.settings,
+                "version": VERSION,
+            }
+        )
         return
-    from boxscore.presentation.terminal import note
-    from boxscore.presentation.views.errors import worst_images_view
-
-    views: dict[str, Any] = answers | {"images": worst_images_view(outcomes, top)}
-    if not calibrated:
-        views["calibration"] = note("Calibration is left out, since scores lie outside 0 to 1.")
-    print_answers(views.values(), {"Note": result.findings})
+    # What matters most comes last, so that it is still on screen.
+    print_views(
+        *notes(result.findings),
+        view_of(calibration) if calibration else note(NO_CALIBRATION),
+        view_of(suspects),
+        worst_images_view(outcomes, top),
+        view_of(confusion),
+        view_of(breakdown),
+    )

@@ -9,11 +9,12 @@ import click
 
 from boxscore.cli.asking import RESAMPLING, take_options
 from boxscore.cli.destinations import check_destinations
-from boxscore.cli.options import READING, SCORING, Parsed, options_from, with_options
-from boxscore.cli.output import json_option, print_json, print_view, showing_progress
-from boxscore.cli.reporting import report_options, write_reports
+from boxscore.cli.options import READING, SCORING, Parsed, Sectioned, options_from, with_options
+from boxscore.cli.output import json_option, print_json, print_views, showing_progress
+from boxscore.cli.reporting import check_reports, report_options, write_reports
 from boxscore.cli.status import GATE_FAILED
 from boxscore.evaluation import evaluate
+from boxscore.presentation.terminal import result_view
 from boxscore.results import Result
 from boxscore.support.errors import InputError
 from boxscore.support.options import Options
@@ -24,7 +25,7 @@ def _gate(text: str) -> tuple[str, float]:
     return metric.strip() or "mAP", float(minimum)
 
 
-@click.command("eval")
+@click.command("eval", cls=Sectioned)
 @click.argument("truth")
 @click.argument("predictions")
 @with_options(SCORING, READING)
@@ -78,7 +79,7 @@ def command(
     """
     outputs: list[str | Path | None] = [report]
     if tables is not None:
-        from boxscore.analysis.export import TABLES
+        from boxscore.presentation.export import TABLES
 
         outputs += [tables / f"{name}.{table_format}" for name in TABLES]
     check_destinations(outputs, [truth, predictions, *given.values()])
@@ -89,11 +90,12 @@ def command(
             "A cluster returns only the figures, so --scheduler cannot give intervals, "
             "slices by image, tables, a report or plots."
         )
+    check_reports(report, plots)
     answers: dict[str, Any] = {}
     with showing_progress():
         result = _score(truth, predictions, scheduler, options_from(given))
         if slice_by:
-            from boxscore.analysis.slicing import slices
+            from boxscore.analysis.figures.slicing import slices
 
             table = resampling.get("image_table")
             if "group_by" not in resampling:
@@ -104,12 +106,12 @@ def command(
 
             answers["intervals"] = uncertainty.interval(result, **resampling)
         if fail_under:
-            from boxscore.analysis.gates import check_gates
+            from boxscore.analysis.figures.gates import check_gates
 
             # Sorted, so that of two minimums for one figure, the higher holds.
             answers["gates"] = check_gates(result, dict(sorted(fail_under)))
         if tables is not None:
-            from boxscore.analysis.export import save_tables
+            from boxscore.presentation.export import save_tables
 
             save_tables(result, tables, table_format)
         write_reports(result, report, plots, answers.get("intervals"))
@@ -129,11 +131,9 @@ def _print(result: Result, answers: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print_json(result.to_dict() | answers)
         return
-    from boxscore.presentation.scores import result_view
-
-    view = result_view(result)
+    views = [result_view(result)]
     if answers:
-        from boxscore.presentation.views.layout import spaced
+        from boxscore.presentation.terminal.answers import view_of
 
-        view = spaced(view, *answers.pop("slices", ()), *answers.values())
-    print_view(view)
+        views += map(view_of, [*answers.pop("slices", ()), *answers.values()])
+    print_views(*views)

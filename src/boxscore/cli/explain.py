@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from boxscore.cli.asking import print_answers
-from boxscore.cli.options import READING, SCORING, options_from, with_options
-from boxscore.cli.output import json_option, print_json, showing_progress
+from boxscore.cli.options import READING, SCORING, Sectioned, options_from, with_options
+from boxscore.cli.output import json_option, print_json, print_views, showing_progress
 from boxscore.explanation import explain
+from boxscore.presentation.terminal.answers import view_of
 from boxscore.protocols import PROTOCOLS
 
 
-@click.command("explain")
+@click.command("explain", cls=Sectioned)
 @click.argument("truth")
 @click.argument("predictions")
 @click.option(
@@ -40,4 +40,4 @@ def command(
     if as_json:
         print_json(explanation.to_dict())
     else:
-        print_answers([explanation], {})
+        print_views(view_of(explanation))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from decimal import Decimal
 from typing import Any, TypeVar, cast
 
 import click
@@ -47,6 +46,8 @@ def _numbers(text: str) -> list[float]:
 def _thresholds(text: str) -> list[float]:
     if ":" not in text:
         return _numbers(text)
+    from decimal import Decimal
+
     start, step, stop = map(Decimal, text.split(":"))
     steps, left_over = divmod(stop - start, step)
     if left_over or not 0 <= steps < MOST_THRESHOLDS:
@@ -129,8 +130,27 @@ READING: dict[str, dict[str, Any]] = {
         "type": Parsed("FIELD=COLUMN,...", _assignments),
         "help": "Which column of a table holds each field.",
     },
-    "threads": {"type": int, "metavar": "N", "help": "Default: the CPUs available."},
+    "threads": {
+        "type": int,
+        "metavar": "N",
+        "help": "Default: $BOXSCORE_THREADS, else the CPUs available, up to 8.",
+    },
 }
+
+
+class Sectioned(click.Command):
+    """A command whose help lists the shared options under headings, after its own."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        shared = {"Reading the input": READING, "Scoring": SCORING}
+        sections: dict[str, list[tuple[str, str]]] = {title: [] for title in ("Options", *shared)}
+        for option in self.get_params(ctx):
+            title = next((title for title in shared if option.name in shared[title]), "Options")
+            if isinstance(option, click.Option) and (entry := option.get_help_record(ctx)):
+                sections[title].append(entry)
+        for title, entries in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(entries)
 
 
 def with_options(

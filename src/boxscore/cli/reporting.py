@@ -23,6 +23,16 @@ report_options = with_options(
 )
 
 
+def check_reports(report: str | None, plots: str | None) -> None:
+    """Refuse a missing extra or a wrong file name now, and not after all the work."""
+    if plots is not None:
+        import boxscore.presentation.charts  # noqa: F401
+    if report is not None:
+        from boxscore.presentation.report.page import check_report_path
+
+        check_report_path(report)
+
+
 def write_reports(
     results: Result | tuple[Result, Result], report: str | None, plots: str | None, uncertainty: Any
 ) -> None:
@@ -30,8 +40,8 @@ def write_reports(
     if report is None and plots is None:
         return
     from boxscore.presentation.charts.collection import save_plots
+    from boxscore.presentation.common.study import Study
     from boxscore.presentation.report.page import save_report
-    from boxscore.presentation.study import Study
 
     study = Study(results, uncertainty)
     if report is not None:

@@ -7,11 +7,12 @@ from typing import Any
 import click
 
 from boxscore.analysis import cutoffs
-from boxscore.cli.asking import GROUPING, at_iou_option, print_answers, take_options
+from boxscore.cli.asking import GROUPING, at_iou_option, notes, take_options
 from boxscore.cli.destinations import check_destinations
-from boxscore.cli.options import READING, SCORING, options_from, with_options
-from boxscore.cli.output import json_option, print_json, showing_progress
+from boxscore.cli.options import READING, SCORING, Sectioned, options_from, with_options
+from boxscore.cli.output import json_option, print_json, print_views, showing_progress
 from boxscore.evaluation import evaluate
+from boxscore.presentation.terminal.answers import view_of
 
 CHOOSING: dict[str, dict[str, Any]] = {
     "beta": {"type": float, "metavar": "BETA", "help": "The best F-beta. Default: the best F1."},
@@ -27,7 +28,7 @@ CHOOSING: dict[str, dict[str, Any]] = {
 }
 
 
-@click.command("thresholds")
+@click.command("thresholds", cls=Sectioned)
 @click.argument("truth")
 @click.argument("predictions")
 @click.option(
@@ -66,4 +67,4 @@ def command(
     if as_json:
         print_json(thresholds.to_dict() | extra | {"findings": result.findings})
     else:
-        print_answers([*extra.values(), thresholds], {"Note": result.findings})
+        print_views(*notes(result.findings), *map(view_of, extra.values()), view_of(thresholds))

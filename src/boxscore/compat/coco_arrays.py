@@ -12,7 +12,7 @@ import numpy as np
 from boxscore.engine import MatchTable, RangeTotals, accumulate, match, rank
 from boxscore.geometry import Pairs
 from boxscore.protocols import Protocol
-from boxscore.support.arrays import Floats, Words
+from boxscore.support.arrays import Floats, Indices, Words
 from boxscore.tables import Predictions, Truth
 
 UNDEFINED = -1.0
@@ -60,14 +60,18 @@ class CocoArrays:
         curves = self._undefined(protocol.integral.samples)
         for cap in range(len(protocol.caps)):
             for size, totals in enumerate(self.totals(cap, with_scores=field == "scores")):
-                values = np.moveaxis(getattr(totals, field), 0, -1)
-                curves[..., size, cap][..., totals.classes] = values
+                lay_out(getattr(totals, field), totals.classes, curves[..., size, cap])
         return curves
 
     def _undefined(self, *recalls: int) -> Floats:
         protocol = self.table.protocol
         cells = self.table.classes, len(protocol.size_ranges), len(protocol.caps)
         return np.full((len(protocol.thresholds), *recalls, *cells), UNDEFINED)
+
+
+def lay_out(values: Floats, classes: Indices, out: Floats) -> None:
+    """Put the engine's [row, ...] values for some classes into [..., class]."""
+    out[..., classes] = np.moveaxis(values, 0, -1)
 
 
 def iou_matrices(

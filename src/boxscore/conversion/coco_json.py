@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from boxscore.alignment.units import image_sizes, to_pixels
-from boxscore.conversion.contents import Contents, shape_values
+from boxscore.conversion.contents import ROWS_PER_BLOCK, Contents, shape_values
+from boxscore.formats.common.filenames import stem
 from boxscore.formats.federation.lvis import ABSENT, PARTLY_LABELLED
-from boxscore.formats.filenames import stem
 from boxscore.geometry import OverlapRules, geometry_named
 from boxscore.support.arrays import Array, Floats
+from boxscore.support.collector import collector_paused
 from boxscore.support.errors import InputError, show
 from boxscore.support.threads import row_tasks
 from boxscore.support.version import VERSION
@@ -44,14 +47,14 @@ def write_coco(contents: Contents, path: Path) -> None:
         columns |= _truth_columns(table, columns["bbox"], bool(shaped), contents.notes)
     else:
         columns["score"] = vars(table)["scores"]
-    with path.open("w", encoding="ascii") as file:
+    with path.open("wb") as file, collector_paused():
         if not is_results:
             sections = _sections(table, image_ids.tolist(), class_ids.tolist(), contents.notes)
-            file.write(_dumped(sections)[:-1] + ',"annotations":')
-        file.write("[")
+            file.write(_dumped(sections)[:-1] + b',"annotations":')
+        file.write(b"[")
         for number, records in enumerate(_records(columns, shaped, len(table))):
-            file.write("," * bool(number) + _dumped(records)[1:-1])
-        file.write("]\n" if is_results else "]}\n")
+            file.write(b"," * bool(number) + _dumped(records)[1:-1])
+        file.write(b"]\n" if is_results else b"]}\n")
     if isinstance(table, Predictions) and not is_results:
         contents.notes.append(
             "The predictions name their images or classes, so they were written as a dataset with "
@@ -59,8 +62,12 @@ def write_coco(contents: Contents, path: Path) -> None:
         )
 
 
-def _dumped(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"))
+def _dumped(value: Any) -> bytes:
+    """In ASCII, since pycocotools reads a file in the system's encoding."""
+    with suppress(UnicodeEncodeError):  # A file's name may have half a surrogate pair.
+        if (text := msgspec.json.encode(value)).isascii():
+            return text
+    return json.dumps(msgspec.to_builtins(value), separators=(",", ":")).encode()
 
 
 def _in_pixels(table: Instances) -> Instances:
@@ -124,19 +131,19 @@ def _own_areas(truth: Truth, boxes: Floats) -> Floats:
     return geometry_named(truth.shapes.GEOMETRY)(truth, no_detections, rules).object_areas()
 
 
-def _records(columns: dict[str, Array], shaped: list[Instances], rows: int) -> Iterator[list[Any]]:
+def _records(columns: dict[str, Array], shaped: list[Any], rows: int) -> Iterator[list[Any]]:
     """A block at a time, so that memory does not grow with the output."""
-    for block in row_tasks(rows):
-        values = {key: column[block].tolist() for key, column in columns.items()}
+    for block in row_tasks(rows, ROWS_PER_BLOCK):
+        values: dict[str, Any] = {key: column[block] for key, column in columns.items()}
         for table in shaped:
-            part = table.take(np.arange(*block.indices(rows)))
-            key, values[key] = shape_values(part)
-            if isinstance(part.shapes, Poses) and isinstance(part, Truth):
-                seen = (part.shapes.points[..., 2] > 0).sum(axis=1)
-                values["num_keypoints"] = (seen * ~part.shapes.unlabelled).tolist()
+            key, values[key] = shape_values(shapes := table.shapes[block])
+            if isinstance(shapes, Poses) and isinstance(table, Truth):
+                seen = (shapes.points[..., 2] > 0).sum(axis=1)
+                values["num_keypoints"] = seen * ~shapes.unlabelled
         if "obb" in values and "segmentation" not in values:
-            values["segmentation"] = [[corners] for corners in values["obb"]]
-        yield [dict(zip(values, row, strict=True)) for row in zip(*values.values(), strict=True)]
+            values["segmentation"] = values["obb"][:, None]
+        lists = (own if isinstance(own, list) else own.tolist() for own in values.values())
+        yield list(map(msgspec.defstruct("Record", list(values), gc=False), *lists))
 
 
 def _sections(

@@ -13,12 +13,14 @@ from boxscore.formats import load_predictions, load_truth
 from boxscore.geometry import GEOMETRIES
 from boxscore.support.errors import InputError, choose
 from boxscore.support.options import Options
-from boxscore.tables import Instances, Masks, Poses, Quads
+from boxscore.tables import Instances, Masks, Poses, Quads, Shapes
 
 LOADERS: dict[str, Callable[..., Instances]] = {
     "truth": load_truth,
     "predictions": load_predictions,
 }
+# How many rows are Python objects at one time. Few enough that their memory stays in cache.
+ROWS_PER_BLOCK = 1 << 11
 
 
 @dataclass
@@ -32,9 +34,14 @@ class Contents:
     has_truth_ids: bool = False
 
     @property
+    def shapes(self) -> list[Shapes]:
+        """Each kind of shape that was kept."""
+        return [table.shapes for table in self.shaped if table.shapes is not None]
+
+    @property
     def boxes_are_implied(self) -> bool:
         """Whether the source has masks and no boxes, so that their areas decide size ranges."""
-        has_masks = any(isinstance(shaped.shapes, Masks) for shaped in self.shaped)
+        has_masks = any(isinstance(shapes, Masks) for shapes in self.shapes)
         return has_masks and getattr(self.table, "mask_area", None) is not None
 
 
@@ -50,8 +57,12 @@ def read_contents(source: Any, side: str | None, options: Options) -> Contents:
         if geometry == "box":
             continue
         other = _attempt(LOADERS[side], source, {**options, "geometry": geometry})
-        if isinstance(other, InputError) or other.shapes is None or _are_plain_boxes(other.shapes):
+        if isinstance(other, InputError) and _is_about_a_later_row(other, table):
+            contents.notes.append(f"The {geometry} shapes were left out. {other}")
+        if isinstance(other, InputError) or _are_plain_boxes(other.shapes):
             continue
+        if other.shapes is None:  # The format has only boxes.
+            break
         if _same_rows(table, other):
             contents.shaped.append(other)
         else:
@@ -62,15 +73,14 @@ def read_contents(source: Any, side: str | None, options: Options) -> Contents:
     return contents
 
 
-def shape_values(table: Instances) -> tuple[str, list[Any]]:
-    """COCO's key for a table's shapes, and each row's as plain values."""
-    shapes = table.shapes
+def shape_values(shapes: Shapes) -> tuple[str, Any]:
+    """COCO's key for some shapes, and a list of masks or else a row of numbers for each."""
     if isinstance(shapes, Masks):
         return "segmentation", shapes.segmentations()
     if isinstance(shapes, Poses):
-        return "keypoints", shapes.points.reshape(-1, 3 * shapes.points.shape[1] or 1).tolist()
+        return "keypoints", shapes.points.reshape(-1, 3 * shapes.points.shape[1] or 1)
     assert isinstance(shapes, Quads)
-    return "obb", shapes.corners.reshape(-1, 8).tolist()
+    return "obb", shapes.corners.reshape(-1, 8)
 
 
 def _read_side(source: Any, side: str | None, options: Options) -> Contents:
@@ -113,7 +123,7 @@ def _attempt(
 
 
 def _is_about_a_later_row(error: InputError, table: Instances) -> bool:
-    """If so, the first row had a score, and these are predictions with a flaw."""
+    """If so, the first row had what was asked for, and the source has it with a flaw."""
     place, first = str(error).partition(": ")[0], table.origin.where(0) if len(table) else ""
     return place != first and place.rstrip(digits) == first.rstrip(digits)
 

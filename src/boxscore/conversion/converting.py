@@ -13,7 +13,8 @@ from boxscore.conversion.coco_json import write_coco
 from boxscore.conversion.contents import Contents, read_contents
 from boxscore.conversion.parquet import write_parquet
 from boxscore.formats import load_truth
-from boxscore.formats.source import STANDARD_INPUT, open_source
+from boxscore.formats.common.memo import remembering
+from boxscore.formats.common.source import STANDARD_INPUT, open_source, path_of
 from boxscore.support.errors import InputError
 from boxscore.support.files import atomic_path
 from boxscore.support.options import Options, PathLike, settle_options
@@ -70,21 +71,25 @@ def convert(
     Raises:
         InputError: The source cannot be read, or the destination cannot be written.
     """
-    options, target = settle_options(options), Path(destination)
+    options, target = settle_options(options), path_of(destination)
     if (write := WRITERS.get(target.suffix.lower())) is None:
         raise InputError(f"{target} must end in .json (COCO JSON) or .parquet.")
     if unused := options.keys() - READING - (JOINING if truth is not None else set()):
         reason = "needs --truth" if unused <= JOINING else "applies when scoring, not converting"
         raise InputError(f"The option {min(unused)} {reason}.")
-    _check_destination(target, [source, truth], overwrite)
+    try:
+        _check_destination(target, [source, truth], overwrite)
+    except OSError as error:
+        raise InputError(f"Cannot use {error.filename}: {error.strerror}.") from error
     with using_threads(options.get("threads")):
-        contents = _read(source, "predictions" if truth is not None else side, options)
+        with remembering():
+            contents = _read(source, "predictions" if truth is not None else side, options)
         if truth is not None:
             _take_ids_of(truth, contents, options)
         with atomic_path(target) as draft:
             write(contents, draft)
     table = contents.table
-    shapes = [shaped.shapes.GEOMETRY for shaped in contents.shaped if shaped.shapes is not None]
+    shapes = [shapes.GEOMETRY for shapes in contents.shapes]
     counts = len(table), len(table.images), len(table.classes)
     return Conversion(contents.side, *counts, ("box", *shapes), tuple(contents.notes))
 

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.json import encode
 
-from boxscore.conversion.contents import Contents, shape_values
+from boxscore.conversion.contents import ROWS_PER_BLOCK, Contents, shape_values
 from boxscore.formats.tabular.stored import METADATA_KEY, store_catalogs
 from boxscore.support.errors import InputError, import_extra
-from boxscore.tables import Predictions, Truth
+from boxscore.support.threads import row_tasks
+from boxscore.tables import Predictions, Shapes, Truth
 from boxscore.tables.layouts import layout_named
 
 BOX_NAMES = {
@@ -52,8 +53,17 @@ def write_parquet(contents: Contents, path: Path) -> None:
         columns |= {"iscrowd": table.crowd, "difficult": table.difficult}
         if table.area is not None and not np.isnan(table.area).all():
             columns["area"] = table.area
-    for key, values in map(shape_values, contents.shaped):
-        # One column holds polygons and RLE alike, so masks are JSON text.
-        columns[key] = list(map(json.dumps, values)) if key == "segmentation" else values
+    for shapes in contents.shapes:
+        blocks = row_tasks(len(shapes) or 1, ROWS_PER_BLOCK)
+        keys, chunks = zip(*(_shape_chunk(pa, shapes[block]) for block in blocks), strict=True)
+        columns[keys[0]] = pa.chunked_array(chunks)
     with path.open("wb") as file:
         parquet.write_table(pa.table(columns, metadata={METADATA_KEY: store_catalogs(table)}), file)
+
+
+def _shape_chunk(pa: Any, shapes: Shapes) -> tuple[str, Any]:
+    key, values = shape_values(shapes)
+    if isinstance(values, list):  # One column holds polygons and RLE alike, so masks are JSON text.
+        return key, pa.array(map(encode, values), pa.string())
+    starts = np.arange(len(values) + 1, dtype=np.int32) * values.shape[1]
+    return key, pa.ListArray.from_arrays(starts, values.ravel())

@@ -21,7 +21,7 @@ from boxscore.results import Finding, Result
 from boxscore.results.caveats import protocol_caveats
 from boxscore.results.scoring import score_cutoff_of
 from boxscore.results.summary import summarise
-from boxscore.support.arrays import Counts
+from boxscore.support.arrays import MAX_ROWS, Counts
 from boxscore.support.errors import InputError, show
 from boxscore.support.frozen import FrozenDict
 from boxscore.support.options import Options, settle_options
@@ -64,8 +64,9 @@ def evaluate(
     options = with_implied_geometry(settle_options(options))
     protocol = resolve_protocol(options)
     score_cutoff_of(options)
-    if not isinstance(rows_per_task, int) or rows_per_task < 1:
+    if not isinstance(rows_per_task, int | np.integer) or rows_per_task < 1:
         raise InputError(f"rows_per_task must be 1 or more, not {show(rows_per_task)}.")
+    rows_per_task = min(int(rows_per_task), MAX_ROWS)
     with computing_on(scheduler) as compute, using_threads(options.get("threads")):
         truth = load_truth(truth, options)
         shards, pieces = Shards.find(predictions, options, rows_per_task)

@@ -54,7 +54,7 @@ class Joined:
 
 def join_images(truth: Truth, images: Listing, classes: Listing, shards: Shards) -> Joined:
     """Both sides on the images to be scored. The predictions keep their own classes."""
-    origin = shards.origin_of(images.first_row)
+    origin = shards.origin.among(images.first_row)
     label = np.full(len(images.catalog), np.argmax(classes.rows) if len(classes.rows) else 0)
     stand_in = _stand_in(
         images.catalog, np.arange(len(label)), classes.catalog, label, shards, origin
@@ -70,7 +70,7 @@ def join_images(truth: Truth, images: Listing, classes: Listing, shards: Shards)
     used = np.flatnonzero(classes.rows) if len(joined) else np.empty(0, np.intp)
     image = np.resize(joined.image, max(len(joined), len(used)))
     label = np.resize(used, len(image))
-    origin = shards.origin_of(classes.first_row[label])
+    origin = shards.origin.among(classes.first_row[label])
     stand_in = _stand_in(truth.images, image, classes.catalog, label, shards, origin)
     stand_in = stand_in.replace(scores=label.astype(np.float64))
     if "names" in shards.options:

@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from boxscore.formats.common.places import Places
+from boxscore.formats.common.source import open_source, path_of
 from boxscore.formats.tabular import parquet
 from boxscore.formats.tabular.frames import arrow_sheet
 from boxscore.formats.tabular.naming import Fields
@@ -90,17 +92,17 @@ class Shards:
         """From the files' footers and the first few rows."""
         files, name = _files(given)
         slices: list[Slice] = []
-        starts, start = [], 0
+        counts, start = [], 0
         for path, below_folder in files:
-            starts.append(start)
             with parquet.opened(path, str(path)) as file:
                 sizes = [file.metadata.row_group(k).num_rows for k in range(file.num_row_groups)]
+            counts.append(sum(sizes))
             for groups in _runs(sizes, rows_per_piece):
                 rows = sum(sizes[group] for group in groups)
                 slices.append(Slice(path, below_folder, groups, start, rows))
                 start += rows
         slices = [part for part in slices if part.rows] or slices[:1]
-        origin = Origin(name, parquet.ShardRows([str(path) for path, _ in files], starts))
+        origin = Origin(name, Places([str(path) for path, _ in files], counts, "row"))
         shards = Shards(origin, options)
         pieces = _runs([part.rows for part in slices], rows_per_piece)
         return shards._with_layout(slices[0]), [[slices[k] for k in piece] for piece in pieces]
@@ -147,16 +149,12 @@ class Shards:
 
     def predictions(self, table: Any, numbers: Counts, ids: dict[str, Any]) -> Predictions:
         """Those columns, checked. `ids` are the keywords for each row's image and class."""
-        sheet = arrow_sheet(table, self.origin_of(numbers))
+        sheet = arrow_sheet(table, self.origin.among(numbers))
         return detections(sheet, self.fields(table), self.options, ids)
 
     def fields(self, table: Any) -> Fields:
         """Which of a table's columns holds each field."""
         return Fields(table.schema.names, self.origin.name, "predictions", self.options)
-
-    def origin_of(self, numbers: Counts | range) -> Origin:
-        """Names the shard and the row behind each of these row numbers."""
-        return Origin(self.origin.name, lambda row: self.origin.where(int(numbers[row])))
 
     def read(self, part: Slice) -> Any:
         """A slice as an Arrow table, without the columns that scoring has no use for."""
@@ -177,7 +175,7 @@ class Shards:
         return replace(self, options={**self.options, "pred_boxes": layout})
 
     def _sheet(self, part: Slice, table: Any) -> Sheet:
-        origin = self.origin_of(range(part.start, part.start + len(table)))
+        origin = self.origin.among(np.arange(part.start, part.start + len(table)))
         catalogs = restore_catalogs([parquet.stored_in(table)], str(part.path))
         return replace(arrow_sheet(table, origin), catalogs=catalogs)
 
@@ -191,12 +189,13 @@ def _files(given: Any) -> tuple[list[tuple[Path, Path]], str]:
             f"pattern or a list of paths, not {show(given)}. `boxscore convert` writes Parquet."
         )
     files = []
-    for entry in map(Path, entries):
-        if entry.is_dir():
-            files += [(path, path.relative_to(entry)) for path in parquet.shards_in(entry)]
-            continue
-        matches = [] if entry.exists() else sorted(glob.glob(str(entry)))  # noqa: PTH207
-        files += [(path, Path(path.name)) for path in map(Path, matches or [str(entry)])]
+    for entry in map(path_of, entries):
+        matches = [] if os.path.lexists(entry) else sorted(glob.glob(str(entry)))  # noqa: PTH207
+        files += [(path, Path(path.name)) for path in map(Path, matches)]
+        if not matches:
+            with open_source(entry) as source:
+                paths = parquet.shards_in(entry) if source.is_folder else [entry]
+            files += [(path, path.relative_to(entry)) for path in paths]
     if len({path.resolve() for path, _ in files}) < len(files):
         raise InputError(f"{show(given)} names a shard twice, which would double its detections.")
     name = str(entries[0]) + f" and {len(entries) - 1:,} more" * (len(entries) > 1)

@@ -2,7 +2,7 @@
 
 from boxscore.engine.accumulation import RangeTotals, accumulate, average_precision
 from boxscore.engine.lanes import Lanes
-from boxscore.engine.matching import match
+from boxscore.engine.matching import geometry_of, match
 from boxscore.engine.ranking import Ranking, rank
 from boxscore.engine.table import UNSCORED, MatchTable, Tally
 
@@ -15,6 +15,7 @@ __all__ = [
     "Tally",
     "accumulate",
     "average_precision",
+    "geometry_of",
     "match",
     "rank",
 ]

@@ -19,6 +19,9 @@ from boxscore.support.threads import ROWS_PER_TASK, group_tasks, parallel_map, t
 from boxscore.tables import Origin
 from boxscore.tables.conversion import float_column
 
+# Each part of a split class gathers its rows again, which pays only for a large one.
+SPLIT_FROM_ROWS = 8 * ROWS_PER_TASK
+
 
 class RangeTotals(NamedTuple):
     """One size range's curves. Only the classes with an object in the range have a row.
@@ -93,8 +96,7 @@ def accumulate(
         starts = ranking.starts[classes.start : classes.stop + 1]
         rows = ranking.rows[starts[0] : starts[-1]]
         sweeper = Sweeper(
-            Integrator(protocol.integral),
-            protocol.precision_epsilon,
+            Integrator(protocol.integral, protocol.precision_epsilon),
             caps,
             (rows, starts - starts[0], classes.start),
             (table.rank, table.score),
@@ -119,18 +121,20 @@ def _empty_totals(table: MatchTable, size_range: int, with_scores: bool) -> Rang
     objects = table.objects(size_range)
     classes = np.flatnonzero(objects).astype(np.int32)
     curves = len(classes), len(protocol.thresholds)
+    # Laid out as pycocotools does, with classes innermost, its summary means need no copy.
+    samples = np.zeros((curves[1], protocol.integral.samples, len(classes))).transpose(2, 0, 1)
     return RangeTotals(
         classes,
         objects[classes],
-        np.zeros((*curves, protocol.integral.samples)),
+        samples,
         np.zeros((*curves, len(protocol.caps)), np.int64),
-        np.zeros((*curves, protocol.integral.samples)) if with_scores else None,
+        np.zeros(samples.shape) if with_scores else None,
     )
 
 
 def _tasks(ranking: Ranking, sizes: Sequence[int]) -> list[tuple[range, Sequence[int]]]:
     """Runs of classes. One that would keep the other threads waiting is split by size range."""
-    fair_share = max(len(ranking.rows) // thread_count(), 2 * ROWS_PER_TASK)
+    fair_share = max(len(ranking.rows) // thread_count(), SPLIT_FROM_ROWS)
     tasks: list[tuple[range, Sequence[int]]] = []
     for classes in group_tasks(ranking.starts):
         rows = ranking.starts[classes.stop] - ranking.starts[classes.start]

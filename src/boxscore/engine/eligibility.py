@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,6 @@ class ObjectRoles(NamedTuple):
     dropped: Flags
     optional: Flags  # It need not be found.
     reusable: Flags  # It excuses any number of detections.
-    region: Flags
     group: Flags
 
 
@@ -37,18 +37,18 @@ class DetectionRoles(NamedTuple):
 
 def object_roles(truth: Truth, protocol: Protocol) -> ObjectRoles:
     """Apply the protocol's treatment of crowds and of difficult objects."""
-
-    def treated(*treatments: Treatment) -> Flags:
-        crowds = truth.crowd & (protocol.crowds in treatments)
-        return crowds | (truth.difficult & (protocol.difficult in treatments))
-
+    treated = partial(_treated, truth, protocol)
     return ObjectRoles(
         dropped=treated(Treatment.DROPPED),
         optional=treated(Treatment.DROPPED, Treatment.IGNORED, Treatment.NEUTRAL, Treatment.REGION),
         reusable=treated(Treatment.NEUTRAL, Treatment.REGION),
-        region=treated(Treatment.REGION, Treatment.GROUP),
         group=treated(Treatment.GROUP),
     )
+
+
+def regions_of(truth: Truth, protocol: Protocol) -> Flags:
+    """Per object, whether overlap with it is divided by the detection's area, not the union."""
+    return _treated(truth, protocol, Treatment.REGION, Treatment.GROUP)
 
 
 def without_empty_objects(roles: ObjectRoles, geometry: Geometry) -> ObjectRoles:
@@ -90,6 +90,11 @@ def detection_roles(
     if scored is None and protocol.drops_empty_detections:
         scored = np.ones(len(predictions), np.bool_)  # The matcher clears it as it measures areas.
     return DetectionRoles(scored)
+
+
+def _treated(truth: Truth, protocol: Protocol, *treatments: Treatment) -> Flags:
+    crowds = truth.crowd & (protocol.crowds in treatments)
+    return crowds | truth.difficult if protocol.difficult in treatments else crowds
 
 
 def _object_areas(geometry: Geometry) -> Floats:

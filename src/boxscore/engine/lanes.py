@@ -6,6 +6,7 @@ The matcher decides all the lanes of a word at once. COCO's 4 by 10 take one wor
 from __future__ import annotations
 
 from functools import cached_property, lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -44,8 +45,10 @@ class Lanes:
     def spread(self, flags: Flags) -> Words:
         """[size range, N] flags as [word, N], each flag repeated for every threshold."""
         words = np.zeros((self.words, flags.shape[1]), np.uint64)
-        for word, size_range in np.argwhere(self.by_range).tolist():
-            words[word] |= flags[size_range] * self.by_range[word, size_range]
+        for word, by_range in zip(words, self.by_range, strict=True):
+            for in_range, lanes in zip(flags, by_range, strict=True):
+                if lanes:
+                    word |= in_range * lanes
         return words
 
     def read(self, words: Words, size_range: int, threshold: int) -> Flags:
@@ -55,11 +58,11 @@ class Lanes:
         return flags
 
     def _masks(self, axis: int, groups: int) -> Words:
-        masks = np.zeros((self.words, groups), np.uint64)
-        for lane in np.ndindex(self.size_ranges, self.thresholds):
+        masks = [[0] * groups for _ in range(self.words)]
+        for lane in product(range(self.size_ranges), range(self.thresholds)):
             word, bit = self.locate(*lane)
-            masks[word, lane[axis]] |= np.uint64(1 << bit)
-        return masks
+            masks[word][lane[axis]] |= 1 << bit
+        return np.array(masks, np.uint64)
 
 
 _shared_lanes = lru_cache(maxsize=16)(Lanes)

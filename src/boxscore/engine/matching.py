@@ -11,6 +11,7 @@ from boxscore.engine.eligibility import (
     counted_objects,
     detection_roles,
     object_roles,
+    regions_of,
     without_empty_objects,
 )
 from boxscore.engine.kernels.cells import CellBuilder
@@ -53,6 +54,16 @@ def match(
     return job.table
 
 
+def geometry_of(
+    truth: Truth, predictions: Predictions, protocol: Protocol, kind: GeometryFactory | None = None
+) -> Geometry:
+    """What measures the two tables under a protocol's rules. `kind` replaces the protocol's own."""
+    rules = OverlapRules(
+        regions_of(truth, protocol), protocol.box_form, protocol.inclusive_pixels, protocol.sigmas
+    )
+    return (kind or geometry_named(protocol.geometry))(truth, predictions, rules)
+
+
 class _Matching:
     """The state that the tasks share. Each task writes only the rows of its own images."""
 
@@ -68,11 +79,7 @@ class _Matching:
         self.protocol, self.observe, self.lanes = protocol, observe, Lanes.of(protocol)
         self.advance = begin_stage("Matching", len(predictions))
         self.roles = roles = object_roles(truth, protocol)
-        rules = OverlapRules(
-            roles.region, protocol.box_form, protocol.inclusive_pixels, protocol.sigmas
-        )
-        make_geometry = make_geometry or geometry_named(protocol.geometry)
-        self.geometry = make_geometry(truth, predictions, rules)
+        self.geometry = geometry_of(truth, predictions, protocol, make_geometry)
         if protocol.drops_empty_objects:
             self.roles = roles = without_empty_objects(roles, self.geometry)
         counted = counted_objects(self.geometry, roles, protocol)

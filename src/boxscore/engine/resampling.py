@@ -63,13 +63,8 @@ class Resampler:
 
         def sweep(resamples: slice) -> None:
             for ranked in self._words:
-                sweeper = WeightedSweeper(
-                    Integrator(protocol.integral),
-                    self._shares,
-                    protocol.precision_epsilon,
-                    self._objects,
-                    ranked,
-                )
+                integrator = Integrator(protocol.integral, protocol.precision_epsilon)
+                sweeper = WeightedSweeper(integrator, self._shares, self._objects, ranked)
                 sweeper.add_aps(weights[resamples], aps[resamples])
 
         # On a small table, a task takes enough resamples to be worth a thread.

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.formats.folder import image_ids, subfolder
-from boxscore.formats.lines import Grammar, is_number, read_lines, sample_fields
-from boxscore.formats.per_class import class_files, read_class_files
-from boxscore.formats.per_image import label_files
-from boxscore.formats.source import Source, open_source
+from boxscore.formats.common.folder import image_ids, subfolder
+from boxscore.formats.common.lines import Grammar, is_number, read_lines, sample_fields
+from boxscore.formats.common.per_class import class_files, read_class_files
+from boxscore.formats.common.per_image import label_files
+from boxscore.formats.common.source import Source, open_source
 from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError
 from boxscore.support.options import Options
-from boxscore.tables import Encoded, Images, Predictions, Truth
+from boxscore.tables import Encoded, Images, Masks, Origin, Predictions, Truth
 
 COORDINATES = 8
 HEADER = re.compile(r"(imagesource|gsd|acquisition dates?)\s*:", re.IGNORECASE)
@@ -37,7 +37,13 @@ def _class_first(fields: list[str]) -> list[str] | None:
     return None if HEADER.match(" ".join(fields)) else fields
 
 
-OBJECT = Grammar("four corners, a class and a difficulty", COORDINATES + 1, _class_first)
+OBJECT = Grammar(
+    "four corners, a class and a difficulty",
+    COORDINATES + 1,
+    _class_first,
+    usual=(COORDINATES, 1),
+    header=re.compile(rf"({HEADER.pattern}[^\r\n]*(\r?\n|\Z))+".encode(), re.IGNORECASE),
+)
 
 
 def recognises(source: Source) -> bool:
@@ -67,7 +73,7 @@ def read_truth(source: Source, options: Options) -> Truth:
         difficult=numbers[:, COORDINATES],
         images=Images.of(ids),
         origin=lines.origin,
-        **_places(numbers[:, :COORDINATES], options),
+        **_places(numbers[:, :COORDINATES], lines.origin, options),
     )
 
 
@@ -81,7 +87,7 @@ def read_predictions(source: Source, options: Options) -> Predictions:
         raise InputError(f"{source.name} holds labels, which have no scores. Truth comes first.")
     paths = oriented or source.files(".txt")
     corners, columns = read_class_files(source, paths, ORIENTED_FILE, ORIENTED_LINE)
-    return Predictions(**_places(corners, options), **columns)
+    return Predictions(**_places(corners, columns["origin"], options), **columns)
 
 
 @contextmanager
@@ -94,11 +100,13 @@ def _labels(source: Source) -> Iterator[Source]:
         yield source
 
 
-def _places(corners: Floats, options: Options) -> dict[str, Any]:
+def _places(corners: Floats, origin: Origin, options: Options) -> dict[str, Any]:
     geometry = options.get("geometry", "box")
     if geometry == "oriented":
         return {"corners": corners}
     if geometry == "mask":
-        return {"masks": [[polygon] for polygon in corners]}
-    points = corners.reshape(-1, COORDINATES // 2, 2)
-    return {"boxes": np.hstack([points.min(axis=1), points.max(axis=1)]), "layout": "xyxy"}
+        lengths = np.full(len(corners), COORDINATES // 2)
+        return {"masks": Masks.of_outlines(corners.reshape(-1, 2), lengths, origin)}
+    # NumPy is far quicker to reduce a first axis.
+    points = corners.T.copy().reshape(COORDINATES // 2, 2, -1)
+    return {"boxes": np.vstack([points.min(axis=0), points.max(axis=0)]).T, "layout": "xyxy"}

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from boxscore.formats import coco
 from boxscore.formats.federation import with_federated_files
-from boxscore.formats.registry import read_path
+from boxscore.formats.registry import has_split, no_splits, read_path
 from boxscore.support.errors import InputError
 from boxscore.support.options import Options
 from boxscore.tables import Instances, Predictions, Truth
@@ -27,8 +27,9 @@ def load_tables(truth: Any, predictions: Any, options: Options) -> tuple[Truth, 
     # Predictions take their sizes from the truth's images, so no header is read twice.
     for_predictions = options.copy()
     for_predictions.pop("images", None)
+    split_is_used = "split" in options and has_split(predictions, options["split"])
     try:
-        loaded = load_truth(truth, options)
+        loaded = load_truth(truth, options, split_is_used)
     except InputError as first:
         if first.fix:
             try:
@@ -40,20 +41,23 @@ def load_tables(truth: Any, predictions: Any, options: Options) -> tuple[Truth, 
     return loaded, load_predictions(predictions, for_predictions)
 
 
-def load_truth(given: Any, options: Options) -> Truth:
+def load_truth(given: Any, options: Options, split_is_used: bool = False) -> Truth:
     """A path, a COCO dataset as a dict, a data frame or a `Truth`."""
     truth: Truth
+    # A `Truth` may have been read with these same options.
+    if "split" in options and not (split_is_used or isinstance(given, Truth | str | os.PathLike)):
+        raise no_splits(f"The truth is {_kind(given)}")
     if isinstance(given, Truth):
         truth = given.checked()
     elif isinstance(given, str | os.PathLike):
-        truth = read_path(given, "truth", options)
+        truth = read_path(given, "truth", options, split_is_used)
     elif isinstance(given, Mapping):
         truth = coco.truth_from_objects(given, options)
     else:
         from boxscore.formats import tabular
 
         if not tabular.is_frame(given):
-            raise InputError(f"Cannot read truth from a {type(given).__name__}. Truth comes first.")
+            raise InputError(f"Cannot read truth from {_kind(given)}. Truth comes first.")
         truth = tabular.truth_from_frame(given, options)
     return with_federated_files(_completed(truth, options.get("truth_boxes"), options), options)
 
@@ -73,9 +77,15 @@ def load_predictions(given: Any, options: Options) -> Predictions:
         from boxscore.formats import tabular
 
         if not tabular.is_frame(given):
-            raise InputError(f"Cannot read predictions from a {type(given).__name__}. {FOR_ARRAYS}")
+            raise InputError(f"Cannot read predictions from {_kind(given)}. {FOR_ARRAYS}")
         predictions = tabular.predictions_from_frame(given, options)
     return _completed(predictions, options.get("pred_boxes"), options)
+
+
+def _kind(given: Any) -> str:
+    """With the library, since only some libraries' data frames are read."""
+    library = type(given).__module__.partition(".")[0]
+    return f"a {type(given).__name__}" + f" of {library}" * (library != "builtins")
 
 
 def _completed(table: T, layout: str | None, options: Options) -> T:
@@ -84,11 +94,11 @@ def _completed(table: T, layout: str | None, options: Options) -> T:
         layout_named(layout)
         table = table.replace(layout=layout)
     if "names" in options:
-        from boxscore.formats.names import with_option_names
+        from boxscore.formats.common.names import with_option_names
 
         table = with_option_names(table, options["names"])
     if "images" in options:
-        from boxscore.formats.sizes import with_sizes
+        from boxscore.formats.common.sizes import with_sizes
 
         table = with_sizes(table, options["images"])
     return table

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import re
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Literal
 
-from boxscore.formats.folder import subfolders
-from boxscore.formats.source import Source, open_source
-from boxscore.formats.splits import SPLIT, choose_split
+from boxscore.formats.common.folder import subfolders
+from boxscore.formats.common.memo import remembering
+from boxscore.formats.common.source import Source, open_source
+from boxscore.formats.common.splits import SPLIT, choose_split, split_named
 from boxscore.formats.unrecognised import WHOLE_FILE_SUFFIXES, unrecognised
 from boxscore.support.errors import InputError, choose
 from boxscore.support.options import Options, PathLike
@@ -17,7 +19,8 @@ from boxscore.support.options import Options, PathLike
 Side = Literal["truth", "predictions"]
 
 # Each format's module, in the order in which they are tried. A module has `recognises(source)`,
-# and `read_truth(source, options)`, `read_predictions(source, options)` or both.
+# and `read_truth(source, options)`, `read_predictions(source, options)` or both. It sets
+# `HAS_SPLITS` if its truth heeds the `split` option.
 FORMATS = {
     "labelme": "boxscore.formats.labelling.labelme",
     "label-studio": "boxscore.formats.labelling.label_studio",
@@ -39,17 +42,19 @@ MAIN_FILES = {
 PLAINLY_COCO = re.compile(rb'\s*[\[{].*?"(category_id|file_name)"', re.DOTALL)
 # The formats that keep a dataset in one file, and None for a format that is not named.
 WHOLE_FILE_FORMATS = (None, "coco", "cvat", "label-studio", "table")
-FORMATS_WITH_SPLITS = ("voc", "yolo")
 
 
-def read_path(path: PathLike, side: Side, options: Options) -> Any:
-    """One side's table, in the format that the options name or else the one that it is in."""
+def read_path(path: PathLike, side: Side, options: Options, split_is_used: bool = False) -> Any:
+    """One side's table, in the format that the options name or else the one that it is in.
+
+    `split_is_used` says that `split` has a use even where this side has no splits.
+    """
     named = options.get("truth_format") if side == "truth" else options.get("pred_format")
     if named is not None:
         choose("format", named, FORMATS)
-    with open_source(path) as source:
+    with remembering(), open_source(path) as source:
         if main := _main_file(source, side, named):
-            return read_path(main, side, options)
+            return read_path(main, side, options, split_is_used)
         name = _recognise(source, named)
         if name is None and (splits := _splits(source)):
             within = options.copy()
@@ -57,21 +62,37 @@ def read_path(path: PathLike, side: Side, options: Options) -> Any:
                 choose_split(splits, within.pop("split", None), source.name), side, within
             )
         if name is None and (only := _only_file(source, named)):
-            return read_path(only, side, options)
+            return read_path(only, side, options, split_is_used)
         if (name := name or named) is None:
             raise unrecognised(source, side, FORMATS)
-        reader = getattr(import_module(FORMATS[name]), f"read_{side}", None)
-        if reader is None:
+        module = import_module(FORMATS[name])
+        if (reader := getattr(module, f"read_{side}", None)) is None:
             raise InputError(
                 f"{source.name} is in the {name} format, which holds no {side}. "
                 "Truth comes first, then predictions."
             )
-        if side == "truth" and "split" in options and not name.startswith(FORMATS_WITH_SPLITS):
-            raise InputError(
-                f"{source.name} is in the {name} format, which has no splits, so all of it would "
-                "be scored. Leave out --split, and give that split's own labels or an --image-set."
-            )
+        is_idle = side == "truth" and not (split_is_used or hasattr(module, "HAS_SPLITS"))
+        if is_idle and "split" in options:
+            raise no_splits(f"{source.name} is in the {name} format")
         return reader(source, options)
+
+
+def no_splits(what: str) -> InputError:
+    """The refusal of a `split` that would have no effect."""
+    return InputError(
+        f"{what}, which has no splits, so all of it would be scored. "
+        "Leave out --split, and give that split's own labels or an --image-set."
+    )
+
+
+def has_split(predictions: Any, split: str) -> bool:
+    """Whether predictions are a folder in which `split` chooses a subfolder or VOC's results."""
+    from boxscore.formats.voc import results_for
+
+    if not isinstance(predictions, str | os.PathLike) or not os.path.isdir(predictions):  # noqa: PTH112
+        return False
+    with open_source(predictions) as source:
+        return bool(split_named(_splits(source), split) or results_for(source, split))
 
 
 def _main_file(source: Source, side: Side, named: str | None) -> Path | None:

@@ -4,10 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from boxscore.formats.guessing import are_fractions, likeliest_layout, require_layout, sample
-from boxscore.formats.lines import Grammar, Lines, is_number, read_lines, sample_fields
-from boxscore.formats.per_image import label_files, shared_columns
-from boxscore.formats.source import Source
+from boxscore.formats.common.guessing import (
+    FEW,
+    LARGEST_FRACTION,
+    likeliest_layout,
+    require_layout,
+    sample,
+)
+from boxscore.formats.common.lines import Grammar, Lines, is_number, read_lines, sample_fields
+from boxscore.formats.common.per_image import label_files, shared_columns
+from boxscore.formats.common.source import Source
 from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError, show
 from boxscore.support.options import Options
@@ -23,7 +29,7 @@ def _flag_last(fields: list[str]) -> list[str]:
     return [*fields, "0"] if is_number(fields[-1]) else fields
 
 
-OBJECT = Grammar("a class and four numbers", 5, _flag_last)
+OBJECT = Grammar("a class and four numbers", 5, _flag_last, usual=(0, 4))
 DETECTION = Grammar("a class, a score and four numbers", 5)
 
 
@@ -82,4 +88,5 @@ def _read(source: Source, grammar: Grammar) -> tuple[list[str], Lines, Floats]:
 
 def _score_comes_last(numbers: Floats) -> bool:
     """A box in pixels, then a fraction."""
-    return are_fractions(numbers[:, 4]) and not are_fractions(numbers[:, 0])
+    first, last = (np.abs(numbers[:, [0, 4]]) > LARGEST_FRACTION).sum(axis=0)
+    return bool(last <= FEW * len(numbers) < first)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-from boxscore.formats.filenames import IMAGE_SUFFIXES
-from boxscore.formats.folder import subfolders
-from boxscore.formats.source import Source, head_text
+from boxscore.formats.common.filenames import IMAGE_SUFFIXES
+from boxscore.formats.common.folder import subfolders
+from boxscore.formats.common.source import Source, head_text
 from boxscore.support.errors import InputError, show, show_some
 
 WHOLE_FILE_SUFFIXES = (".json", ".csv", ".tsv", ".xml", ".gz")

@@ -82,4 +82,5 @@ class BoxGeometry(Geometry):
 
 def _areas(table: Instances, rows: slice) -> Floats:
     width, height = sides(table.boxes[rows], table.layout)
-    return width * height
+    with np.errstate(over="ignore"):  # An infinite area is outside every size range.
+        return width * height

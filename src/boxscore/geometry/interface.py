@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 
 from boxscore.support.arrays import Flags, Floats, Indices
 from boxscore.support.threads import ROWS_PER_TASK
-from boxscore.tables import Predictions, Truth
+from boxscore.tables import Predictions, Shapes, Truth
 
 
 class Cells(NamedTuple):
@@ -52,6 +52,8 @@ class OverlapRules(NamedTuple):
 class Geometry(ABC):
     """Measures one truth against one set of predictions. Methods run on several threads at once."""
 
+    # The kind of shape that it measures, which readers must then supply. None: only boxes.
+    SHAPES: ClassVar[type[Shapes] | None] = None
     # How many detections make one task. Lower it where a pair is costly.
     ROWS_PER_TASK: ClassVar[int] = ROWS_PER_TASK
 

@@ -67,6 +67,7 @@ def oks(
 class KeypointGeometry(BoxGeometry):
     """OKS. As in COCO, a pose's own area is its box's, and far-apart boxes rule no pair out."""
 
+    SHAPES = Poses
     ROWS_PER_TASK = 1 << 13
 
     def __init__(self, truth: Truth, predictions: Predictions, rules: OverlapRules) -> None:

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from boxscore.geometry.box import iou
 from boxscore.geometry.interface import OverlapRules
-from boxscore.geometry.kernels.overlaps import shared_pixels
+from boxscore.geometry.kernels.overlaps import overlap_ratios, shared_pixels
 from boxscore.geometry.shaped import (
     Extents,
     OverlapGeometry,
     in_tasks,
-    overlap_ratio,
     require_pixels,
     shapes_of,
 )
@@ -22,6 +22,9 @@ from boxscore.support.errors import InputError, show
 from boxscore.tables import Instances, Masks, Origin, Predictions, Truth
 from boxscore.tables.catalogs import ADD_SIZES
 from boxscore.tables.conversion import flag_column, float_column
+
+# Polygons as pixels, while their table lives. Each epoch and each analysis asks for the same.
+_drawn: WeakKeyDictionary[Masks, Masks] = WeakKeyDictionary()
 
 
 def mask_iou(a: Any, b: Any, *, crowd: Any = None, size: tuple[int, int] | None = None) -> Floats:
@@ -49,17 +52,19 @@ def mask_iou(a: Any, b: Any, *, crowd: Any = None, size: tuple[int, int] | None 
     canvas = float_column(canvas, "size", (2,), Origin("size", unit="entry"))
     first, second = first.rasterised(canvas, origins[0]), second.rasterised(canvas, origins[1])
     Masks.concatenate([first, second]).common_size()
-    shared = iou(first.boxes, second.boxes, "xywh")
-    rows, columns = np.array(np.nonzero(shared), np.int32)
-    shared[rows, columns] = in_tasks(
-        lambda i, j: _shared_pixels(first, i, second, j), rows, columns
+    matrix = iou(first.boxes, second.boxes, "xywh")
+    rows, columns = np.array(np.nonzero(matrix), np.int32)
+    shared = in_tasks(lambda i, j: _shared_pixels(first, i, second, j), rows, columns)
+    matrix[rows, columns] = overlap_ratios(
+        shared, first.areas[rows], second.areas[columns], regions[columns].view(np.uint8)
     )
-    return overlap_ratio(shared, first.areas[:, None], second.areas, regions)
+    return matrix
 
 
 class MaskGeometry(OverlapGeometry):
     """Mask IoU. Only masks whose tight boxes meet are decoded."""
 
+    SHAPES = Masks
     ROWS_PER_TASK = 1 << 14
 
     def __init__(self, truth: Truth, predictions: Predictions, rules: OverlapRules) -> None:
@@ -105,7 +110,10 @@ def _at_image_size(table: Instances, masks: Masks, image_sizes: Floats) -> Masks
             row = unsized[0, 0]
             problem = f"polygons need the size of image {_image_name(table, row)}. {ADD_SIZES}"
             raise table.origin.error(row, problem)
-        masks = masks.rasterised(wanted, table.origin)
+        drawn = _drawn.get(masks)
+        if drawn is None or not np.array_equal(drawn.sizes, wanted):
+            drawn = _drawn[masks] = masks.rasterised(wanted, table.origin)
+        masks = drawn
     if (differs := masks.sizes != wanted).any():
         row = np.argwhere(differs)[0, 0]
         raise table.origin.error(

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from boxscore.geometry.interface import OverlapRules
+from boxscore.geometry.kernels.overlaps import overlap_ratios
 from boxscore.geometry.kernels.quads import measure, shared_areas
 from boxscore.geometry.shaped import (
     Extents,
     OverlapGeometry,
     every_pair,
     in_tasks,
-    overlap_ratio,
     shapes_of,
 )
 from boxscore.support.arrays import Floats, Indices
@@ -46,12 +46,15 @@ def oriented_iou(a: Any, b: Any) -> Floats:
     (first, first_areas), (second, second_areas) = both
     rows, columns = every_pair(len(first), len(second))
     shared = in_tasks(lambda i, j: shared_areas(first, i, second, j), rows, columns)
-    shared = shared.reshape(len(first), len(second))
-    return overlap_ratio(shared, first_areas[:, None], second_areas, np.zeros(1, np.bool_))
+    no_regions = np.zeros(len(rows), np.uint8)
+    flat: Floats = overlap_ratios(shared, first_areas[rows], second_areas[columns], no_regions)
+    return flat.reshape(len(first), len(second))
 
 
 class OrientedGeometry(OverlapGeometry):
     """Polygon IoU. Scaling an axis does not change it, so normalised corners need no size."""
+
+    SHAPES = Quads
 
     def __init__(self, truth: Truth, predictions: Predictions, rules: OverlapRules) -> None:
         self._true, self._found = shapes_of(truth, Quads), shapes_of(predictions, Quads)

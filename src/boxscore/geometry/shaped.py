@@ -11,8 +11,8 @@ import numpy as np
 
 from boxscore.geometry.box import BoxGeometry
 from boxscore.geometry.interface import Cells, Geometry, OverlapRules, Pairs
-from boxscore.geometry.kernels.overlaps import promising_pairs
-from boxscore.support.arrays import Flags, Floats, Indices
+from boxscore.geometry.kernels.overlaps import overlap_ratios, promising_pairs
+from boxscore.support.arrays import Floats, Indices
 from boxscore.support.errors import InputError
 from boxscore.support.threads import parallel_map, row_tasks
 from boxscore.tables import Instances, Predictions, Shapes, Truth
@@ -60,26 +60,18 @@ class OverlapGeometry(Geometry):
         return self._detections.areas[rows]
 
     def pairs(self, cells: Cells, floor: float) -> Iterator[Pairs]:
-        regions = self.rules.regions
+        regions = self.rules.regions.view(np.uint8)
         for near in self._boxes.pairs(cells, min(floor, ANY_OVERLAP)):
             detections, objects = promising_pairs(
-                near, self._detections, self._objects, regions.view(np.uint8), floor
+                near, self._detections, self._objects, regions, floor
             )
-            similarity = overlap_ratio(
-                self.shared_areas(detections, objects),
+            similarity = overlap_ratios(
+                np.array(self.shared_areas(detections, objects), np.float64).reshape(len(objects)),
                 self._detections.areas[detections],
                 self._objects.areas[objects],
                 regions[objects],
             )
             yield reaching(Pairs(detections, objects, similarity), floor)
-
-
-def overlap_ratio(shared: Floats, own: Floats, other: Floats, is_region: Flags) -> Floats:
-    """The shared area over the union, or over `own` where the other shape is a region."""
-    shared = np.minimum(shared, np.minimum(own, other))  # Rounding must not take it past 1.
-    divisor = np.where(is_region, own, own + other - shared)
-    ratio: Floats = np.divide(shared, divisor, out=np.zeros_like(shared), where=shared > 0)
-    return ratio
 
 
 def reaching(pairs: Pairs, floor: float) -> Pairs:

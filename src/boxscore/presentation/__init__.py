@@ -1,1 +1,1 @@
-"""Terminal tables, charts and the HTML report. The layers before this one never print."""
+"""One folder or module for each medium. The layers before this one never print."""

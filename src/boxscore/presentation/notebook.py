@@ -1,12 +1,11 @@
-"""A result as HTML for a notebook. It needs no extra, so it uses no template."""
+"""Results and answers as HTML for a notebook. It needs no extra, so it uses no template."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from boxscore.presentation.scores import describe_protocol
-from boxscore.presentation.terminal import figure, printable
+from boxscore.presentation.common.wording import describe_protocol, figure, printable
 from boxscore.results import Result
 
 CLASS_FIGURES = "AP", "AR", "precision", "recall", "F1"
@@ -33,6 +32,11 @@ def result_html(result: Result) -> str:
             "</div>",
         ]
     )
+
+
+def answer_html(answer: object) -> str:
+    """What `print` shows."""
+    return f"<pre>{escape(str(answer))}</pre>"
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -42,6 +42,7 @@ class Integral:
 
     def average(self, samples: Floats) -> Floats:
         """AP from samples along the last axis."""
+        samples = np.ascontiguousarray(samples)  # The layout decides NumPy's order of adding.
         if self.sum == "mean":
             return np.asarray(samples.mean(axis=-1))
         if self.sum == "trapezoid":

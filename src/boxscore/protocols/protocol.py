@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from boxscore.protocols.integrals import Integral
@@ -108,7 +109,7 @@ class Protocol:
         distance, index = min((abs(t - iou), index) for index, t in enumerate(self.thresholds))
         return index if distance <= SAME_THRESHOLD else None
 
-    @property
+    @cached_property
     def main_threshold(self) -> int:
         """The position of the threshold at which hits and misses are counted: 0.5, or the first."""
         return self.threshold_index(0.5) or 0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -39,14 +39,7 @@ class Counts(Record):
     @staticmethod
     def of(objects: int, hits: int, false_alarms: int) -> Counts:
         """Work out the rest from three counts."""
-        return Counts(
-            hits,
-            false_alarms,
-            objects - hits,
-            precision=_ratio(hits, hits + false_alarms),
-            recall=_ratio(hits, objects),
-            F1=_ratio(2 * hits, hits + false_alarms + objects),
-        )
+        return Counts(**count_fields(objects, hits, false_alarms, _ratio))
 
 
 @dataclass(frozen=True)
@@ -96,6 +89,20 @@ class Finding(Record):
 
     code: str
     message: str
+
+
+def count_fields(
+    objects: Any, hits: Any, false_alarms: Any, divide: Callable[[Any, Any], Any]
+) -> dict[str, Any]:
+    """The fields of `Counts`, in order, from three numbers or from three arrays."""
+    return {
+        "hits": hits,
+        "false_alarms": false_alarms,
+        "misses": objects - hits,
+        "precision": divide(hits, hits + false_alarms),
+        "recall": divide(hits, objects),
+        "F1": divide(2 * hits, hits + false_alarms + objects),
+    }
 
 
 def _ratio(part: int, whole: int) -> float:

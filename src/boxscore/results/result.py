@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from boxscore.alignment import Dataset
 from boxscore.engine import MatchTable, RangeTotals, Ranking, Tally, rank
 from boxscore.protocols import Protocol
-from boxscore.results.records import ByClass, ClassScores, Counts, Curve, Finding
+from boxscore.results.records import ByClass, ClassScores, Counts, Curve, Finding, count_fields
 from boxscore.results.settings import describe_settings
 from boxscore.results.summary import class_aps
 from boxscore.support.arrays import Flags, Floats
@@ -88,27 +89,8 @@ class Result:
     @cached_property
     def classes(self) -> Mapping[str, ClassScores]:
         """Each scored class's figures, by name. An id works as a key too."""
-        ap, ap50, ap75 = (self.class_ap(iou).tolist() for iou in (None, 0.5, 0.75))
-        ar = self._per_class(self.totals[0].recall[..., -1].mean(axis=1)).tolist()
-        ids = self.class_catalog.ids.tolist()
-        objects, detections, hits, false_alarms = (column.tolist() for column in self.tally)
-        return ByClass(
-            (
-                self.class_names[k],
-                ClassScores(
-                    **vars(Counts.of(objects[k], hits[k], false_alarms[k])),
-                    id=ids[k],
-                    AP=ap[k],
-                    AP50=ap50[k],
-                    AP75=ap75[k],
-                    AR=ar[k],
-                    objects=objects[k],
-                    detections=detections[k],
-                ),
-            )
-            for k in range(len(ids))
-            if self.scored_classes is None or self.scored_classes[k]
-        )
+        columns = self._class_columns()
+        return ByClass(zip(self._scored_names, map(ClassScores, *columns.values()), strict=True))
 
     @property
     def counts(self) -> Counts:
@@ -172,28 +154,26 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """What `--json` prints: plain values, with None for NaN."""
-        document: dict[str, Any] = jsonable(
-            {
-                "protocol": self.protocol,
-                "metrics": self.metrics,
-                "counts": self.counts,
-                "classes": {name: vars(scores) for name, scores in self.classes.items()},
-                "findings": self.findings,
-                "images": len(self.image_catalog),
-                "settings": self.settings,
-                "version": VERSION,
-            }
-        )
-        return document
+        columns = self._class_columns(undefined=None)
+        rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+        return {
+            "protocol": self.protocol,
+            "metrics": jsonable(self.metrics),
+            "counts": jsonable(self.counts),
+            "classes": dict(zip(self._scored_names, rows, strict=True)),
+            "findings": jsonable(self.findings),
+            "images": len(self.image_catalog),
+            "settings": jsonable(self.settings),
+            "version": VERSION,
+        }
 
     def __repr__(self) -> str:
         return f"<Result {self.protocol}: mAP {self.metrics['mAP']:.4f}>"
 
     def __str__(self) -> str:
-        from boxscore.presentation.scores import result_view
-        from boxscore.presentation.terminal import as_text
+        from boxscore.presentation.terminal import render, result_view
 
-        return as_text(result_view(self))
+        return render(result_view(self))
 
     def _repr_html_(self) -> str:
         from boxscore.presentation.notebook import result_html
@@ -204,6 +184,31 @@ class Result:
     def _class_positions(self) -> dict[Id, int]:
         keys = self.class_catalog.ids.tolist(), self.class_names
         return {key: position for column in keys for position, key in enumerate(column)}
+
+    @property
+    def _scored_names(self) -> Iterable[str]:
+        scored = self.scored_classes
+        return self.class_names if scored is None else compress(self.class_names, scored.tolist())
+
+    def _class_columns(self, undefined: float | None = math.nan) -> dict[str, list[Any]]:
+        """The fields of `ClassScores`, in order, each for all the scored classes."""
+        objects, detections, hits, false_alarms = self.tally
+        with np.errstate(invalid="ignore"):
+            columns = count_fields(objects, hits, false_alarms, np.divide)
+        columns |= {
+            "id": self.class_catalog.ids,
+            "AP": self.class_ap(),
+            "AP50": self.class_ap(0.5),
+            "AP75": self.class_ap(0.75),
+            "AR": self._per_class(self.totals[0].recall[..., -1].mean(axis=1)),
+            "objects": objects,
+            "detections": detections,
+        }
+        for name, column in columns.items():
+            if undefined is None and column.dtype.kind == "f":
+                columns[name] = np.where(np.isnan(column), np.array(None), column)
+        rows = slice(None) if self.scored_classes is None else self.scored_classes
+        return {name: column[rows].tolist() for name, column in columns.items()}
 
     def _per_class(self, defined: Floats) -> Floats:
         values = np.full(len(self.class_catalog), np.nan)

@@ -51,6 +51,7 @@ def mean_ap(integral: Integral, samples: Floats) -> float:
 
 def class_aps(integral: Integral, samples: Floats) -> Floats:
     """Per class, the mean AP of [class, threshold, sample] samples."""
+    samples = np.ascontiguousarray(samples)
     if integral.sum == "mean":
         return np.asarray(samples.reshape(len(samples), math.prod(samples.shape[1:])).mean(axis=1))
     return np.asarray(integral.average(samples).mean(axis=1))
@@ -64,4 +65,5 @@ def _only(protocol: Protocol, iou: float) -> slice:
 
 def _mean(by_class: Floats) -> float:
     """One mean with classes innermost: pycocotools' order of adding, which sets the last bit."""
-    return float(np.moveaxis(by_class, 0, -1).ravel().mean()) if by_class.size else math.nan
+    values = by_class.transpose(*range(1, by_class.ndim), 0).ravel()
+    return float(values.sum() / values.size) if values.size else math.nan

@@ -8,13 +8,12 @@ from typing import Any, TypeAlias, TypeVar
 
 from boxscore.support.errors import InputError, show, show_some
 from boxscore.support.options import Id
-from boxscore.tables import Masks, Origin, Poses, Quads, Shapes
+from boxscore.tables import Masks, Origin, Quads, Shapes
 from boxscore.tables.ids import plain_id
 
 S = TypeVar("S", bound=Shapes)
 Entries: TypeAlias = Mapping[str, Any]
 
-SHAPE_KEYS = {"mask": "masks", "keypoints": "keypoints", "oriented": "corners"}
 NOTHING_FOUND: Entries = dict.fromkeys(("labels", "scores", "boxes"), ())
 # Where torchvision's evaluation cuts a mask of probabilities.
 MASK_CUTOFF = 0.5
@@ -56,22 +55,28 @@ def masks_in(entries: Entries, origin: Origin, rows: int) -> Masks:
     return _counted(Masks.of(_binary(_entry(entries, "masks", origin, rows)), origin), origin, rows)
 
 
-def shapes_in(entries: Entries, origin: Origin, rows: int, geometry: str, pixels: bool) -> Shapes:
-    """An image's masks, poses or oriented boxes, sharing no memory with the caller's."""
-    if geometry == "mask":
+def shapes_in(
+    entries: Entries, origin: Origin, rows: int, kind: type[Shapes], pixels: bool
+) -> Shapes:
+    """An image's shapes, sharing no memory with the caller's."""
+    if kind is Masks:
         return masks_in(entries, origin, rows)
-    if geometry == "oriented" and entries.get("rotated") is not None:
+    if kind is Quads:
+        return _counted(_quads_in(entries, origin, rows, pixels), origin, rows)
+    return _counted(kind.of(_entry(entries, kind.GEOMETRY, origin, rows), origin), origin, rows)
+
+
+def _quads_in(entries: Entries, origin: Origin, rows: int, pixels: bool) -> Quads:
+    if entries.get("rotated") is not None:
         if not pixels:
             raise InputError(f"{origin.name}: give rotated boxes in pixels, or give their corners.")
-        return _counted(Quads.of_rotated(entries["rotated"], origin), origin, rows)
-    if geometry == "oriented" and entries.get("corners") is None and rows:
+        return Quads.of_rotated(entries["rotated"], origin)
+    if entries.get("corners") is None and rows:
         raise InputError(
             f'{origin.name} has no "corners" ([N, 4, 2] or [N, 8]) or "rotated" '
             "([N, 5]: centre, size, and angle in radians), one of which oriented boxes need."
         )
-    kind = Poses if geometry == "keypoints" else Quads
-    given = _entry(entries, SHAPE_KEYS[geometry], origin, rows)
-    return _counted(kind.of(given, origin), origin, rows)
+    return Quads.of(_entry(entries, "corners", origin, rows), origin)
 
 
 def _entry(entries: Entries, key: str, origin: Origin, rows: int) -> Any:

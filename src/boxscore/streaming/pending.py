@@ -10,10 +10,10 @@ from zlib import crc32
 import numpy as np
 
 from boxscore.formats.federation.lvis import ABSENT, PARTLY_LABELLED
+from boxscore.geometry import geometry_named
 from boxscore.geometry.keypoints import COCO_SIGMAS
 from boxscore.streaming.entries import (
     NOTHING_FOUND,
-    SHAPE_KEYS,
     Entries,
     image_id,
     required,
@@ -29,6 +29,7 @@ from boxscore.tables import (
     Classes,
     Encoded,
     Images,
+    Masks,
     Origin,
     Poses,
     Predictions,
@@ -37,9 +38,11 @@ from boxscore.tables import (
     VerifiedLabels,
 )
 from boxscore.tables.ids import id_array, plain_id, positions
+from boxscore.tables.layouts import layout_named
 
 # How many rows may wait. Masks never do.
-MOST_ROWS = {"box": 1 << 17, "oriented": 1 << 15, "keypoints": 1 << 13, "mask": 0}
+MOST_ROWS: dict[type[Shapes] | None, int] = {None: 1 << 17, Poses: 1 << 13, Masks: 0}
+MOST_OTHER_ROWS = 1 << 15
 # A target's lists of verified classes: whether each is present, and labelled exhaustively.
 VERIFIED = {ABSENT: (False, True), "pos_category_ids": (True, True), PARTLY_LABELLED: (True, False)}
 
@@ -52,12 +55,12 @@ class Pending:
     """
 
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._geometry = plan, plan.protocol.geometry
+        self._plan, self._kind = plan, geometry_named(plan.protocol.geometry).SHAPES
         self._vocabulary = vocabulary = plan.vocabulary
         objects, detections = object_columns(), [Column("scores")]
-        if self._geometry in ("box", "keypoints"):
-            objects.append(box_column(plan.layouts[0], optional=self._geometry != "box"))
-        if self._geometry == "box":
+        if self._kind in (None, Poses):
+            objects.append(box_column(plan.layouts[0], optional=self._kind is Poses))
+        if self._kind is None:
             detections.append(box_column(plan.layouts[1]))
         self._objects = Rows("targets", vocabulary, objects, plan.layouts[0])
         self._detections = Rows("predictions", vocabulary, detections, plan.layouts[1])
@@ -65,7 +68,7 @@ class Pending:
         self._verified = {key: Rows("targets", vocabulary, label_key=key) for key in keys}
         self._shapes: dict[Rows, list[Shapes]] = {self._objects: [], self._detections: []}
         self._sizes: list[tuple[float, float]] = []
-        self._reads_sizes = any(plan.normalised) or self._geometry == "mask"
+        self._reads_sizes = any(plan.normalised) or self._kind is Masks
         self.image_ids: list[Id] = []
 
     def __len__(self) -> int:
@@ -75,7 +78,7 @@ class Pending:
     def is_full(self) -> bool:
         """Whether it is time to match."""
         rows = self._objects.ends[-1] + self._detections.ends[-1] + len(self._objects.ends)
-        return rows > MOST_ROWS[self._geometry]
+        return rows > MOST_ROWS.get(self._kind, MOST_OTHER_ROWS)
 
     def add(
         self, target: Entries, prediction: Entries, given_id: Any, index: int, ledger: Ledger
@@ -84,12 +87,12 @@ class Pending:
         objects, prediction = self._objects, prediction or NOTHING_FOUND
         self._add_rows(objects, target, index, ledger)
         self._add_rows(self._detections, prediction, index, ledger)
-        if self._geometry == "box":
+        if self._kind is None:
             places = objects.last("boxes")
         else:
-            places = self._add_shapes(objects, target, index, self._plan.normalised[0]).hulls()
-            self._add_shapes(self._detections, prediction, index, self._plan.normalised[1])
-            if self._geometry == "keypoints" and len(places):
+            places = self._add_shapes(objects, target, index, self._kind).hulls()
+            self._add_shapes(self._detections, prediction, index, self._kind)
+            if self._kind is Poses and len(places):
                 ledger.note_habit("boxes", target.get("boxes") is not None, "targets", index)
         if self._reads_sizes:
             self._sizes.append(self._size(target, index, ledger))
@@ -119,8 +122,8 @@ class Pending:
         labels = {rows: self._vocabulary.decode(rows.column(rows.label_key)) for rows in sides}
         classes = self._classes([own for encoded in labels.values() for own in encoded.values])
 
-        def columns(rows: Rows, layout: str) -> dict[str, Any]:
-            return self._places(rows, layout) | {
+        def columns(rows: Rows) -> dict[str, Any]:
+            return self._places(rows) | {
                 "image_ids": Encoded(rows.images(), images.ids),
                 "labels": labels[rows],
                 "images": images,
@@ -132,14 +135,14 @@ class Pending:
         objects, detections = self._objects, self._detections
         is_federated = verified and bool(self._verified)
         truth = Truth(
-            **columns(objects, self._plan.layouts[0]),
+            **columns(objects),
             area=objects.column("area"),
             crowd=objects.column("iscrowd"),
             difficult=np.logical_or(objects.column("difficult"), objects.column("ignore")),
             verified=self._verified_labels(labels, classes) if is_federated else None,
         )
         scores = detections.column("scores").copy()  # The match table keeps them.
-        return truth, Predictions(**columns(detections, self._plan.layouts[1]), scores=scores)
+        return truth, Predictions(**columns(detections), scores=scores)
 
     def _add_rows(self, rows: Rows, entries: Entries, index: int, ledger: Ledger) -> None:
         if not rows.append(entries, index):
@@ -150,9 +153,9 @@ class Pending:
         elif rows is self._objects or not (rows.named or vocabulary.has_numbers):
             vocabulary.check_declared(rows.last(rows.label_key), rows.side, index)
 
-    def _add_shapes(self, rows: Rows, entries: Entries, index: int, normalised: bool) -> Shapes:
+    def _add_shapes(self, rows: Rows, entries: Entries, index: int, kind: type[Shapes]) -> Shapes:
         origin, count = rows.origin(index), rows.ends[-1] - rows.ends[-2]
-        shapes = shapes_in(entries, origin, count, self._geometry, pixels=not normalised)
+        shapes = shapes_in(entries, origin, count, kind, not layout_named(rows.layout).normalised)
         if isinstance(shapes, Poses) and count:
             sigmas = len(self._plan.protocol.sigmas or COCO_SIGMAS)
             if shapes.points.shape[1] != sigmas:
@@ -192,14 +195,12 @@ class Pending:
             return self._vocabulary.catalog(id_array(dict.fromkeys(everything)))
         return Classes(id_array(dict.fromkeys([*used, *(plan.chosen or ())[:1]])))
 
-    def _places(self, rows: Rows, layout: str) -> dict[str, Any]:
-        places: dict[str, Any] = {"layout": layout}
-        if self._geometry == "box":
+    def _places(self, rows: Rows) -> dict[str, Any]:
+        places: dict[str, Any] = {"layout": rows.layout}
+        if self._kind is None:
             return places | {"boxes": rows.column("boxes")}
-        parts = self._shapes[rows]
-        joined = parts[0].concatenate(parts) if len(parts) > 1 else next(iter(parts), ())
-        places[SHAPE_KEYS[self._geometry]] = joined
-        if self._geometry == "keypoints" and rows is self._objects:
+        places["shapes"] = self._kind.concatenate(self._shapes[rows] or [self._kind.of(())])
+        if self._kind is Poses and rows is self._objects:
             boxes = rows.column("boxes")
             places["boxes"] = None if np.isnan(boxes[:1]).any() else boxes
         return places

@@ -11,8 +11,8 @@ from boxscore.alignment import align
 from boxscore.alignment.selection import EVERY_CLASS, as_list
 from boxscore.analysis.diagnosis import misreading
 from boxscore.engine import MatchTable, match
+from boxscore.formats.common.names import read_names
 from boxscore.formats.federation import with_federated_files
-from boxscore.formats.names import read_names
 from boxscore.geometry import geometry_named
 from boxscore.protocols import resolve_protocol, with_implied_geometry
 from boxscore.results.scoring import score_cutoff_of, score_table

@@ -49,7 +49,7 @@ class Rows:
         label_key: str = "labels",
     ) -> None:
         self.side, self.label_key = side, label_key
-        self._vocabulary, self._layout = vocabulary, layout
+        self._vocabulary, self.layout = vocabulary, layout
         self._columns = [
             Column(label_key, limits=(-EXACT_LIMIT, EXACT_LIMIT), whole=True),
             *columns,
@@ -110,7 +110,7 @@ class Rows:
                 shape = len(codes), *column.shape
                 plain[column.key] = float_column(given, column.key, shape, origin, copy=False)
         if put_image(self._columns, plain, start, to_numpy) < 0:
-            check_sizes(plain.get("boxes", ()), self._layout, origin)
+            check_sizes(plain.get("boxes", ()), self.layout, origin)
             row = int(np.argmin(plain["area"]))
             raise origin.error(row, f"area must not be negative, but is {plain['area'][row]}.")
         labels.array[start : start + len(codes)] = self._vocabulary.numbers(ids)[codes]

@@ -1,4 +1,4 @@
-"""Names for the NumPy array types that the layers pass to each other."""
+"""The kinds of NumPy array that the layers pass to each other."""
 
 from __future__ import annotations
 
@@ -17,3 +17,9 @@ Counts: TypeAlias = "NDArray[np.int64]"
 Words: TypeAlias = "NDArray[np.uint64]"
 
 MAX_ROWS = np.iinfo(np.int32).max - 1
+
+
+def spans_of(lengths: Array) -> Counts:
+    """[N, 2] where each run starts and ends, for runs of these lengths laid end to end."""
+    ends = np.cumsum(lengths, dtype=np.int64)
+    return np.column_stack([ends - lengths, ends])

@@ -6,13 +6,18 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, cast
 
-from boxscore.support.errors import choose
+import numpy as np
+
+from boxscore.support.errors import InputError, choose, show
 
 if TYPE_CHECKING:
     from boxscore.protocols import Protocol
 
 PathLike: TypeAlias = "str | os.PathLike[str]"
 Id: TypeAlias = int | str
+
+# Any string would count as true, even "false".
+SWITCHES = "class_agnostic", "as_is"
 
 
 class Options(TypedDict, total=False):
@@ -71,7 +76,7 @@ class Options(TypedDict, total=False):
     as_is: bool
     """Score even when the input looks misread."""
     threads: int
-    """How many threads to use. Default: $BOXSCORE_THREADS, else the CPUs available."""
+    """How many threads to use. Default: $BOXSCORE_THREADS, else the CPUs available, up to 8."""
 
 
 def settle_options(given: Options) -> Options:
@@ -79,6 +84,8 @@ def settle_options(given: Options) -> Options:
     settled = {}
     for name, value in given.items():
         choose("option", name, Options.__annotations__)
+        if name in SWITCHES and not isinstance(value, bool | int | np.bool_ | None):
+            raise InputError(f"{name} must be True or False, not {show(value)}.")
         if value is not None or name == "max_detections":  # There, None means no cap.
             settled[name] = list(value) if isinstance(value, Iterator | Set) else value
     return cast("Options", settled)

@@ -14,9 +14,9 @@ def jsonable(value: Any) -> Any:
     """`value` as dicts, lists, strings and numbers. NaN and infinity become None."""
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
-    if value is None or isinstance(value, str | int):
+    if value is None or isinstance(value, (str, int)):
         return value
-    if isinstance(value, Mapping):
+    if isinstance(value, (dict, Mapping)):
         return {str(key): jsonable(item) for key, item in value.items()}
     if isinstance(value, Enum):
         return value.value

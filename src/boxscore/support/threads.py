@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from threading import Event
 from typing import TypeVar
 
@@ -52,11 +52,15 @@ def using_threads(count: int | None) -> Iterator[None]:
         _requested.reset(token)
 
 
-def parallel_map(function: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
-    """`function` of each task, in order. No thread outlives the call, so forking stays safe."""
-    workers = min(thread_count(), len(tasks))
-    if workers <= 1:
-        return [function(task) for task in tasks]
+def parallel_map(function: Callable[[T], R], tasks: Iterable[T]) -> list[R]:
+    """`function` of each task, in order. No thread outlives the call, so forking stays safe.
+
+    Tasks that come from a generator start while it makes the next.
+    """
+    later = iter(tasks)
+    first = list(islice(later, 2))
+    if len(first) < 2 or (workers := thread_count()) == 1:
+        return list(map(function, chain(first, later)))
     abandoned = Event()
 
     def start_worker() -> None:
@@ -65,9 +69,10 @@ def parallel_map(function: Callable[[T], R], tasks: Sequence[T]) -> list[R]:
 
     with ThreadPoolExecutor(workers, initializer=start_worker) as pool:
         try:
-            return list(pool.map(function, tasks))
+            return list(pool.map(function, chain(first, later)))
         finally:
             abandoned.set()
+            pool.shutdown(cancel_futures=True)
 
 
 def stop_if_abandoned() -> None:

@@ -16,6 +16,7 @@ from boxscore.tables.origin import Origin
 
 C = TypeVar("C", bound="Catalog")
 
+ROW_SHAPES = {"sizes": (2,)}
 ADD_SIZES = "Give image sizes with --images: a folder of images, or a JSON file of sizes."
 
 
@@ -30,6 +31,19 @@ class Catalog:
 
     ids: Array
     names: Array | None = None
+
+    def __post_init__(self) -> None:
+        """Whatever is not already checked columns goes through `of`."""
+        ids, given = self.ids, {field.name: getattr(self, field.name) for field in fields(self)}
+        is_ids = isinstance(ids, np.ndarray) and ids.ndim == 1 and ids.dtype in (np.int64, object)
+        if not is_ids or not all(
+            column.shape == (len(ids), *ROW_SHAPES.get(name, ()))
+            if isinstance(column, np.ndarray)
+            else column is None
+            for name, column in given.items()
+            if name != "complete"  # The one field that is no column.
+        ):
+            vars(self).update(vars(self.of(**given)))
 
     @classmethod
     def of(
@@ -46,9 +60,9 @@ class Catalog:
         if names is not None and len(names) != len(codes):
             raise InputError(f"{origin.name}: found {len(codes)} ids but {len(names)} names.")
         named = None if names is None else np.array(list(map(str, names)), object)
-        catalog = cls(distinct, named, **cls._checked(columns, len(codes), origin))
+        columns = cls._checked(columns, len(codes), origin)
         if len(distinct) == len(codes):
-            return catalog
+            return cls(distinct, named, **columns)
         first = np.unique(codes, return_index=True)[1]
         if named is not None and len(clashes := np.flatnonzero(named != named[first][codes])):
             row = clashes[0]
@@ -57,12 +71,13 @@ class Catalog:
                 f"id {show(distinct.tolist()[codes[row]])} stands for both "
                 f"{show(named[first[codes[row]]])} and {show(named[row])}. Give each its own id.",
             )
-        return replace(catalog, ids=distinct[codes]).take(first)
+        return cls(distinct[codes], named, **columns).take(first)
 
     @staticmethod
     def _checked(columns: dict[str, Any], rows: int, origin: Origin) -> dict[str, Any]:
         """The further columns, as arrays with one row for each id."""
-        for name, dtype, shape in ("sizes", np.float64, (rows, 2)), ("frequency", str, (rows,)):
+        for name, dtype in ("sizes", np.float64), ("frequency", str):
+            shape = rows, *ROW_SHAPES.get(name, ())
             if (given := columns.get(name)) is not None:
                 try:
                     column = to_numpy(given).astype(dtype, order="C")

@@ -53,7 +53,10 @@ def shape_column(
         raise InputError(f"{origin.name}: give one kind of shape, not {' and '.join(given)}.")
     keyword, values = given[0], keywords[given[0]]
     shapes: Shapes
-    if keyword == "masks":
+    if keyword == "shapes":
+        if not isinstance(shapes := values, Shapes):
+            raise InputError(f"{origin.name}: shapes must be a table's own, not {show(values)}.")
+    elif keyword == "masks":
         shapes = Masks.of(values, origin)
     elif keyword == "keypoints":
         shapes = Poses.of(values, origin, copy)
@@ -89,6 +92,8 @@ def area_column(values: Any, rows: int, origin: Origin) -> Floats:
         given = to_numpy(values).astype(np.float64, copy=False)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{origin.name}: area must hold real numbers ({error}).") from error
+    if given.shape == (rows,) and rows and 0 <= given.min() <= given.max() < np.inf:
+        return np.array(given)  # Usually every row has one.
     missing = np.isnan(given)
     area = float_column(np.where(missing, 0, given), "area", (rows,), origin, copy=False)
     if len(negative := np.flatnonzero(area < 0)):

@@ -16,9 +16,18 @@ def to_numpy(values: Any) -> Array:
     if hasattr(values, "detach"):
         try:
             values = values.numpy(force=True)
-        except TypeError:  # NumPy has no bfloat16 or float8.
-            values = values.detach().cpu().float().numpy()
+        except (TypeError, RuntimeError):
+            values = _widened(values)
     return np.asarray(values)
+
+
+def _widened(tensor: Any) -> Any:
+    """NumPy has no sparse arrays, bfloat16 or float8."""
+    try:
+        dense = tensor.detach().to_dense().cpu()
+        return (dense.float() if dense.element_size() < 4 else dense).numpy()
+    except (TypeError, RuntimeError) as error:
+        raise InputError(f"A tensor's numbers cannot be read: {error}") from error
 
 
 def float_column(
@@ -57,5 +66,9 @@ def flag_column(values: Any, name: str, rows: int, origin: Origin) -> Flags:
     """A boolean column. None means all false."""
     if values is None:
         return np.zeros(rows, np.bool_)
-    flags: Flags = float_column(values, name, (rows,), origin, copy=False) != 0
+    if isinstance(values, np.ndarray) and values.dtype == np.bool_ and values.shape == (rows,):
+        numbers: Array = np.asarray(values).view(np.uint8)
+    else:
+        numbers = float_column(values, name, (rows,), origin, copy=False)
+    flags: Flags = numbers != 0  # Always a copy, in which true is exactly 1.
     return flags

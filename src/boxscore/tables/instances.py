@@ -133,14 +133,14 @@ class Instances:
         self._set(images=images, classes=classes, image=image, label=label, origin=origin)
 
     def _set_places(
-        self, boxes: Any, layout: str | None, shape_keywords: dict[str, Any], copy: bool
+        self, boxes: Any, layout: str | None, raw: dict[str, Any], shapes: Any, copy: bool
     ) -> None:
         name = self.origin.name
         normalised = layout is not None and layout_named(layout).normalised
-        shapes = shape_column(shape_keywords, len(self), normalised, self.origin, copy)
+        shapes = shape_column(raw | {"shapes": shapes}, len(self), normalised, self.origin, copy)
         if boxes is None:
             if shapes is None:
-                raise InputError(f"{name}: give boxes, or {' or '.join(shape_keywords)}.")
+                raise InputError(f"{name}: give boxes, or {' or '.join(raw)}.")
             boxes, layout = self.boxes_around(shapes), "xywh" + NORMALISED_SUFFIX * normalised
             if normalised and isinstance(shapes, Masks):
                 boxes = boxes / np.tile(np.maximum(shapes.sizes[:, ::-1], 1), 2)
@@ -171,6 +171,7 @@ class Truth(Instances):
         layout: What those numbers are: "xyxy", "xywh", "cxcywh" and so on.
         masks, keypoints, corners, rotated: One kind of shape, for the other geometries; see
             `Masks.of`, `Poses.of`, `Quads.of` and `Quads.of_rotated`. Boxes are then optional.
+        shapes: In their place, a column that is already built, such as another table's `shapes`.
         area: Per object, the area that decides its size range. NaN or None: the shape's own.
         crowd: Per object, whether it marks a crowd (COCO) or a group (Open Images).
         difficult: Per object, VOC's `difficult` or LVIS's `ignore`.
@@ -200,6 +201,7 @@ class Truth(Instances):
         keypoints: Any = None,
         corners: Any = None,
         rotated: Any = None,
+        shapes: Shapes | None = None,
         area: Any = None,
         crowd: Any = None,
         difficult: Any = None,
@@ -212,8 +214,8 @@ class Truth(Instances):
     ) -> None:
         origin = origin or Origin("truth", unit="row")
         self._set_ids(image_ids, labels, images, classes, origin)
-        shapes = {"masks": masks, "keypoints": keypoints, "corners": corners, "rotated": rotated}
-        self._set_places(boxes, layout, shapes, copy)
+        raw = {"masks": masks, "keypoints": keypoints, "corners": corners, "rotated": rotated}
+        self._set_places(boxes, layout, raw, shapes, copy)
         self._set_marks(area, crowd, difficult, verified)
         self._set(repeated_ids=repeated_ids)
 
@@ -266,6 +268,7 @@ class Predictions(Instances):
         layout: What those numbers are: "xyxy", "xywh", "cxcywh" and so on.
         masks, keypoints, corners, rotated: One kind of shape, for the other geometries; see
             `Masks.of`, `Poses.of`, `Quads.of` and `Quads.of_rotated`. Boxes are then optional.
+        shapes: In their place, a column that is already built, such as another table's `shapes`.
         copy: False lends the arrays instead, and they must then stay unchanged.
 
     >>> boxes = [[0, 0, 5, 5], [9, 9, 4, 4]]
@@ -293,6 +296,7 @@ class Predictions(Instances):
         keypoints: Any = None,
         corners: Any = None,
         rotated: Any = None,
+        shapes: Shapes | None = None,
         images: Images | None = None,
         classes: Classes | None = None,
         origin: Origin | None = None,
@@ -300,8 +304,8 @@ class Predictions(Instances):
     ) -> None:
         origin = origin or Origin("predictions", unit="row")
         self._set_ids(image_ids, labels, images, classes, origin)
-        shapes = {"masks": masks, "keypoints": keypoints, "corners": corners, "rotated": rotated}
-        self._set_places(boxes, layout, shapes, copy)
+        raw = {"masks": masks, "keypoints": keypoints, "corners": corners, "rotated": rotated}
+        self._set_places(boxes, layout, raw, shapes, copy)
         self._set(scores=float_column(scores, "scores", (len(self),), self.origin, copy))
 
     def checked(self) -> Predictions:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cache
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
-from boxscore.support.arrays import Array, Flags, Floats
-from boxscore.support.errors import InputError
+from boxscore.support.arrays import Array, Counts, Flags, Floats, spans_of
+from boxscore.support.errors import InputError, show
 from boxscore.support.threads import parallel_map, row_tasks
 from boxscore.tables.conversion import float_column
-from boxscore.tables.kernels.points import fill_corners, fill_extents, unlabelled
+from boxscore.tables.kernels.points import fill_corners, fill_extents, moved_runs, unlabelled
 from boxscore.tables.origin import Origin
 
 S = TypeVar("S", bound="Shapes")
@@ -24,8 +25,12 @@ MAX_CORNER = 1e12
 LARGEST_RADIANS = 4 * np.pi
 
 
+@dataclass(frozen=True, eq=False)
 class Shapes(ABC):
-    """A column of masks, poses or oriented boxes."""
+    """A column of masks, poses or oriented boxes. Build one with `of`.
+
+    By default, each field is an array with one row for each shape.
+    """
 
     GEOMETRY: ClassVar[str]
 
@@ -35,13 +40,6 @@ class Shapes(ABC):
         """Check and convert what a caller holds. A column of this kind is returned as it is."""
 
     @abstractmethod
-    def __len__(self) -> int: ...
-
-    @abstractmethod
-    def __getitem__(self: S, rows: Array | slice, /) -> S:
-        """The rows at some positions, or where a mask is true."""
-
-    @abstractmethod
     def hulls(self) -> Floats:
         """[N, 4] upright boxes around the shapes, as xywh."""
 
@@ -49,10 +47,28 @@ class Shapes(ABC):
     def moved(self: S, scale: Any, shift: Any = 0.0) -> S:
         """Every point as `point * scale + shift`. Each is a number, (x, y), or [N, 2]."""
 
+    def __len__(self) -> int:
+        return len(self._arrays()[0])
+
+    def __getitem__(self: S, rows: Array | slice, /) -> S:
+        """The rows at some positions, or where a mask is true."""
+        return type(self)(*(np.ascontiguousarray(array[rows]) for array in self._arrays()))
+
     @classmethod
-    @abstractmethod
     def concatenate(cls: type[S], parts: Sequence[S]) -> S:
         """The rows of one or more columns, in order."""
+        parts = [part for part in parts if len(part)] or parts[:1]
+        return cls(*map(np.concatenate, zip(*(part._arrays() for part in parts), strict=True)))
+
+    def _arrays(self) -> list[Array]:
+        return [getattr(self, name) for name in _field_names(type(self))]
+
+    def _require(self, array: Any, dtype: type, shape: tuple[int, ...]) -> None:
+        """Kernels trust a field's shape, so one that was not made by `of` is held to it too."""
+        is_array = isinstance(array, np.ndarray) and array.flags.c_contiguous
+        if not (is_array and array.dtype == dtype and array.shape == shape):
+            name = type(self).__name__
+            raise InputError(f"Build {name} with {name}.of(...), not from {show(array)}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +84,10 @@ class Poses(Shapes):
     unlabelled: Flags
 
     GEOMETRY = "keypoints"
+
+    def __post_init__(self) -> None:
+        self._require(self.points, np.float64, (*np.shape(self.points)[:2], 3))
+        self._require(self.unlabelled, np.bool_, self.points.shape[:1])
 
     @classmethod
     def of(cls, values: Any, origin: Origin | None = None, copy: bool = True) -> Poses:
@@ -89,28 +109,18 @@ class Poses(Shapes):
             )
         return cls(points, unlabelled(points))
 
-    def __len__(self) -> int:
-        return len(self.points)
-
-    def __getitem__(self, rows: Array | slice, /) -> Poses:
-        return Poses(np.ascontiguousarray(self.points[rows]), self.unlabelled[rows])
-
     def hulls(self, labelled_only: bool = False) -> Floats:
         """COCO draws a detection's box around all of its points, whatever their visibility."""
         return _extents(self.points, labelled_only)
 
     def moved(self, scale: Any, shift: Any = 0.0) -> Poses:
-        points = self.points.copy()
-        points[..., :2] = _moved(points[..., :2], scale, shift)
-        return replace(self, points=points)
+        return replace(self, points=_moved(self.points, scale, shift))
 
     @classmethod
     def concatenate(cls, parts: Sequence[Poses]) -> Poses:
-        parts = [part for part in parts if len(part)] or parts[:1]
-        if len(lengths := sorted({part.points.shape[1] for part in parts})) > 1:
+        if len(lengths := sorted({part.points.shape[1] for part in parts if len(part)})) > 1:
             raise InputError(f"Every pose must have as many keypoints, but found {lengths}.")
-        points = np.concatenate([part.points for part in parts])
-        return cls(points, np.concatenate([part.unlabelled for part in parts]))
+        return super().concatenate(parts)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +134,9 @@ class Quads(Shapes):
     corners: Floats
 
     GEOMETRY = "oriented"
+
+    def __post_init__(self) -> None:
+        self._require(self.corners, np.float64, (*np.shape(self.corners)[:1], 4, 2))
 
     @classmethod
     def of(cls, values: Any, origin: Origin | None = None, copy: bool = True) -> Quads:
@@ -157,21 +170,17 @@ class Quads(Shapes):
         parallel_map(lambda rows: fill_corners(boxes[rows], corners[rows]), row_tasks(len(boxes)))
         return cls(corners)
 
-    def __len__(self) -> int:
-        return len(self.corners)
-
-    def __getitem__(self, rows: Array | slice, /) -> Quads:
-        return Quads(np.ascontiguousarray(self.corners[rows]))
-
     def hulls(self) -> Floats:
         return _extents(self.corners)
 
     def moved(self, scale: Any, shift: Any = 0.0) -> Quads:
         return Quads(_moved(self.corners, scale, shift))
 
-    @classmethod
-    def concatenate(cls, parts: Sequence[Quads]) -> Quads:
-        return cls(np.concatenate([part.corners for part in parts]))
+
+@cache
+def _field_names(kind: Any) -> list[str]:
+    """Asked for several times for each image of a training loop."""
+    return [field.name for field in fields(kind)]
 
 
 def _extents(points: Floats, labelled_only: bool = False) -> Floats:
@@ -190,6 +199,14 @@ def _within_reach(rows: Floats, origin: Origin) -> Floats:
     return rows
 
 
+def moved_points(points: Floats, spans: Counts, scale: Any, shift: Any) -> Floats:
+    """The runs of points that `spans` mark, moved as in `Shapes.moved`, and put end to end."""
+    pairs = (np.broadcast_to(np.asarray(pair, np.float64), spans.shape) for pair in (scale, shift))
+    moved: Floats = moved_runs(points, spans, *pairs)
+    return moved
+
+
 def _moved(points: Floats, scale: Any, shift: Any) -> Floats:
-    scale, shift = (np.broadcast_to(pair, (len(points), 2))[:, None] for pair in (scale, shift))
-    return np.ascontiguousarray(points * scale + shift)
+    rows, length, width = points.shape
+    spans = spans_of(np.full(rows, length))
+    return moved_points(points.reshape(-1, width), spans, scale, shift).reshape(points.shape)

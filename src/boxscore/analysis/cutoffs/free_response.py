@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from boxscore.analysis.answer import Answer, analysis
-from boxscore.analysis.cutoffs.sweep import Sweep, cutoffs_of, split_sweeps
+from boxscore.analysis.common.answer import Answer
+from boxscore.analysis.common.arguments import analysis
+from boxscore.analysis.cutoffs.sweep import Sweep
 from boxscore.results import Result
 from boxscore.results.records import Record
-from boxscore.support.arrays import Floats
+from boxscore.support.arrays import Floats, Indices
 from boxscore.support.frozen import FrozenDict
 from boxscore.support.options import Id
 
@@ -60,16 +60,12 @@ class Froc(Answer):
 def froc(result: Result, *, iou: float | None = None) -> Froc:
     """Recall at set numbers of false alarms per image, at IoU 0.5 unless another is given."""
     table, threshold = result.matches, result.threshold_index(iou)
-    sweeps = split_sweeps(table, threshold, table.label, table.object_label, table.classes)
-    return Froc(
-        _summarise(Sweep.of(table, threshold), table.images),
-        FrozenDict(
-            (name, _summarise(sweep, table.images))
-            for name, sweep in zip(result.class_names, sweeps, strict=True)
-            if sweep.objects
-        ),
-        result.rules.thresholds[threshold],
-    )
+    pooled, by_class = (Sweep.of(table, threshold, by_class=own) for own in (False, True))
+    [overall] = _summaries(pooled, [0], table.images)
+    labels = np.flatnonzero(by_class.objects).tolist()
+    names = (result.class_names[label] for label in labels)
+    classes = FrozenDict(zip(names, _summaries(by_class, labels, table.images), strict=True))
+    return Froc(overall, classes, result.rules.thresholds[threshold])
 
 
 @analysis
@@ -79,21 +75,29 @@ def froc_curve(result: Result, of: Id | None = None, *, iou: float | None = None
     if of is not None:
         label = result.class_position(of)
         table = table.take(*(np.flatnonzero(c == label) for c in (table.label, table.object_label)))
-    return _curve(Sweep.of(table, result.threshold_index(iou)), table.images)
+    sweep = Sweep.of(table, result.threshold_index(iou), by_class=False)
+    return _curves(sweep, table.images)[1]
 
 
-def _curve(sweep: Sweep, images: int) -> FrocCurve:
-    cutoffs = cutoffs_of([sweep])
-    hits, alarms = sweep.at(cutoffs)
-    return FrocCurve(alarms / images, hits / sweep.objects, cutoffs)
+def _curves(sweep: Sweep, images: int) -> tuple[Indices, FrocCurve]:
+    """Each point's part, and all the parts' curves end to end."""
+    parts, scores = sweep.candidates()
+    hits, alarms = sweep.at(parts, scores)
+    return parts, FrocCurve(alarms / images, hits / sweep.objects[parts], scores)
 
 
-def _summarise(sweep: Sweep, images: int) -> FrocScores:
-    curve = _curve(sweep, images)
-    steps = np.append(0 if sweep.objects else math.nan, curve.recall)
-    recall, low_rate_recall = (
-        steps[curve.false_alarms_per_image.searchsorted(rates, "right")]
-        for rates in (FROC_RATES, MISS_RATES)
-    )
-    miss_rate = np.exp(np.log(np.maximum(1 - low_rate_recall, LEAST_MISS_RATE)).mean())
-    return FrocScores(tuple(recall.tolist()), float(recall.mean()), float(miss_rate))
+def _summaries(sweep: Sweep, wanted: list[int], images: int) -> Iterator[FrocScores]:
+    parts, curves = _curves(sweep, images)
+
+    def recall_within(rates: tuple[float, ...]) -> Floats:
+        """[wanted part, rate]."""
+        recall = np.zeros((len(sweep.objects), len(rates) + 1))
+        recall[sweep.objects == 0] = np.nan
+        lowest_rate = np.searchsorted(rates, curves.false_alarms_per_image)
+        np.maximum.at(recall.ravel(), parts * np.intp(len(rates) + 1) + lowest_rate, curves.recall)
+        return np.maximum.accumulate(recall[wanted, :-1], axis=1)
+
+    recall, miss_rates = recall_within(FROC_RATES), 1 - recall_within(MISS_RATES)
+    miss_rate = np.exp(np.log(np.maximum(miss_rates, LEAST_MISS_RATE)).mean(axis=1))
+    means = recall.mean(axis=1).tolist()
+    return map(FrocScores, map(tuple, recall.tolist()), means, miss_rate.tolist())

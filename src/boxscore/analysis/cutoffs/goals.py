@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from boxscore.analysis.answer import number
+from boxscore.analysis.common.arguments import number
+from boxscore.analysis.cutoffs.sweep import Cutoffs, Sweep
 from boxscore.results.records import Record
-from boxscore.support.arrays import Counts, Flags, Floats
+from boxscore.support.arrays import Array, Counts, Flags, Floats, Indices
 from boxscore.support.errors import InputError
 
 LIMITS = {
@@ -46,31 +46,43 @@ class Goal(Record):
             "false_alarms_per_image": "at most {:g} false alarms per image",
         }[self.kind].format(self.value)
 
-    def met(self, counts: Counts, objects: int, images: int) -> Flags:
-        """Whether [2, ...] hits and false alarms meet the goal. Finding nothing never does."""
+    def met(self, counts: Counts, objects: Counts, images: int) -> Flags:
+        """Whether [2, N] hits and false alarms meet the goal. Finding nothing never does."""
         hits, alarms = counts
         met: Flags = hits > 0
         if self.kind == "precision":
             met &= hits / np.maximum(hits + alarms, 1) >= self.value
         elif self.kind == "recall":
-            met &= hits / max(objects, 1) >= self.value
+            met &= hits / np.maximum(objects, 1) >= self.value
         elif self.kind == "false_alarms_per_image":
             met &= alarms / max(images, 1) <= self.value
         return met
 
-    def choose(self, cutoffs: Floats, counts: Counts, objects: int, images: int) -> float:
-        """The best of falling cut-offs, else the one that comes closest. NaN if none has a hit."""
-        hits, alarms = counts
-        if not hits.any():
-            return math.nan
-        met = self.met(counts, objects, images)
+    def choose(self, candidates: Cutoffs, counts: Counts, objects: Counts, images: int) -> Floats:
+        """Each part's best candidate, else the one that comes closest. NaN if none has a hit."""
+        (parts, scores), (hits, alarms), to_find = candidates, counts, objects[candidates.parts]
         if self.kind == "beta":
-            merit = hits / np.maximum(hits + alarms + self.value**2 * objects, 1e-300)
+            merits = [hits / np.maximum(hits + alarms + self.value**2 * to_find, 1e-300)]
         elif self.kind == "recall":
-            merit = met if met.any() else hits
-        elif met.any():
-            merit = hits * met
+            merits = [np.where(self.met(counts, to_find, images), np.inf, hits)]
         else:
             shortfall = alarms / np.maximum(hits, 1) if self.kind == "precision" else alarms
-            merit = hits * (shortfall == shortfall[hits > 0].min())
-        return float(cutoffs[merit.argmax()])  # Of equals, the first has fewest false alarms.
+            merits = [np.where(self.met(counts, to_find, images), np.inf, -shortfall), hits]
+        rows = np.flatnonzero(hits)
+        for merit in *merits, scores:  # Of equals, the highest score has fewest false alarms.
+            rows = rows[_is_best(merit[rows], parts[rows])]
+        chosen = np.full(len(objects), np.nan)
+        chosen[parts[rows]] = scores[rows]
+        return chosen
+
+    def best(self, sweep: Sweep, images: int) -> Floats:
+        """The same, among all of a sweep's candidates."""
+        candidates = sweep.candidates()
+        return self.choose(candidates, sweep.at(*candidates), sweep.objects, images)
+
+
+def _is_best(merit: Array, parts: Indices) -> Flags:
+    """Whether each merit is the highest in its run of `parts`."""
+    starts = np.flatnonzero(np.diff(parts, prepend=-1))
+    highest = np.maximum.reduceat(merit, starts).repeat(np.diff(starts, append=len(parts)))
+    return np.asarray(merit == highest)

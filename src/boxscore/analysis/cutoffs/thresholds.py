@@ -1,23 +1,26 @@
-"""Chooses score thresholds, and cross-validates what they will achieve on new images."""
+"""The score thresholds to ship, and what they give."""
 
 from __future__ import annotations
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 
-from boxscore.analysis.answer import Answer, analysis, whole_number
+from boxscore.analysis.common.answer import Answer
+from boxscore.analysis.common.arguments import analysis, whole_number
+from boxscore.analysis.common.image_table import ImageValues, image_groups
+from boxscore.analysis.cutoffs.folds import CrossValidation
 from boxscore.analysis.cutoffs.goals import Goal
-from boxscore.analysis.cutoffs.sweep import Sweep, cutoffs_of, split_sweeps
-from boxscore.analysis.image_table import Groups, ImageValues, image_groups
+from boxscore.analysis.cutoffs.sweep import Sweep
 from boxscore.results import Counts, Result
-from boxscore.results.records import Record
+from boxscore.results.records import Record, count_fields
 from boxscore.results.scoring import score_cutoff_of
-from boxscore.support.arrays import Array, Indices
+from boxscore.support.arrays import Array, Flags, Floats
 from boxscore.support.files import atomic_path
 from boxscore.support.frozen import FrozenDict
 from boxscore.support.options import PathLike
@@ -117,35 +120,39 @@ def choose_thresholds(
     table, threshold = result.matches, result.threshold_index(iou)
     groups = image_groups(result.image_catalog, group_by, image_table)
     folds = max(min(whole_number("folds", folds, 2, MOST_FOLDS), groups.total), 1)
-    fold = _deal(groups, folds, whole_number("seed", seed, 0))
-    part = table.label * folds + fold[table.image]
-    object_part = table.object_label * folds + fold[table.object_image]
-    sweeps = split_sweeps(table, threshold, part, object_part, table.classes * folds)
-    by_class = {
-        name: parts
-        for label, name in enumerate(result.class_names)
-        for parts in [sweeps[label * folds : (label + 1) * folds]]
-        if any(sweep.objects or len(sweep.alarm_scores) for sweep in parts)
-    }
+    trials = CrossValidation(table, threshold, groups, folds, whole_number("seed", seed, 0))
+    cutoffs = trials.choose(goal, per_class=per_class)
+    counts = trials.count(cutoffs)
+    objects, _, _, alarms = table.tally(threshold)
+    met = goal.met(counts[0], objects, table.images)
 
-    chooser = _Chooser(goal, np.bincount(fold, minlength=folds).tolist())
     if per_class:
-        classes = {name: chooser.apply(chooser.fit(p), p) for name, p in by_class.items()}
-        overall = chooser.total(list(classes.values()))
-        shipped = {name: choice.threshold for name, choice in classes.items() if choice.met}
+        summed, shipped = met, np.where(met, cutoffs[0], np.nan)
+        overall_cutoff, overall_met = math.nan, met.any() and met[objects > 0].all()
     else:
-        pooled = [Sweep.join(sweeps[own::folds]) for own in range(folds)]
-        cutoffs = chooser.fit(pooled)
-        classes = {name: chooser.apply(cutoffs, parts) for name, parts in by_class.items()}
-        overall = chooser.apply(cutoffs, pooled)
-        shipped = dict.fromkeys(result.classes, overall.threshold) if overall.met else {}
+        summed = np.ones_like(met)
+        overall_cutoff = np.fmax.reduce(cutoffs[0], initial=np.nan)  # They are all the same.
+        overall_met = goal.met(counts[0].sum(axis=-1), objects.sum(), table.images).all()
+        shipped = np.where(overall_met, cutoffs[0], np.nan)
+
+    # The last entry is for the classes together.
+    labels = np.flatnonzero(objects + alarms)
+    *choices, overall = _choices(
+        np.append(cutoffs[0, labels], overall_cutoff),
+        np.append(met[labels], overall_met),
+        np.append(objects[labels], objects[summed].sum()),
+        np.dstack([counts[..., labels], counts[..., summed].sum(axis=-1)])[: 1 + (folds > 1)],
+        table.images,
+    )
+    names = np.array(result.class_names, object)
+    scored = slice(None) if result.scored_classes is None else result.scored_classes
     return Thresholds(
-        FrozenDict((name, shipped.get(name, math.nan)) for name in result.classes),
+        FrozenDict(zip(names[scored], shipped[scored].tolist(), strict=True)),
         goal,
         bool(per_class),
         overall,
-        FrozenDict(classes),
-        FrozenDict((name, scores.id) for name, scores in result.classes.items()),
+        FrozenDict(zip(names[labels], choices, strict=True)),
+        FrozenDict(zip(names[scored], result.class_catalog.ids[scored].tolist(), strict=True)),
         result.rules.thresholds[threshold],
         folds,
         seed,
@@ -160,60 +167,20 @@ def operating_cutoff(result: Result, threshold: int, given: float | None = None)
         return score_cutoff_of({"score_cutoff": given})
     if "score_cutoff" in result.options:
         return score_cutoff_of(result.options)
-    sweep = Sweep.of(result.matches, threshold)
-    cutoffs = cutoffs_of([sweep])
-    best = Goal().choose(cutoffs, sweep.at(cutoffs), sweep.objects, result.matches.images)
+    table = result.matches
+    best = float(Goal().best(Sweep.of(table, threshold, by_class=False), table.images)[0])
     return -math.inf if math.isnan(best) else best
 
 
-def _deal(groups: Groups, folds: int, seed: int) -> Indices:
-    """Each image's fold."""
-    shuffled = np.random.default_rng(seed).permutation(groups.total)
-    return (shuffled % folds).astype(np.int32)[groups.of_image]
+def _choices(
+    cutoffs: Floats, met: Flags, objects: Array, counts: Array, images: int
+) -> Iterator[Choice]:
+    """`counts` is [achieved and perhaps expected, hits or false alarms, choice]."""
 
+    def points(hits: Array, alarms: Array) -> Iterator[OperatingPoint]:
+        with np.errstate(invalid="ignore"):
+            columns = *count_fields(objects, hits, alarms, np.divide).values(), alarms / images
+        return map(OperatingPoint, *(column.tolist() for column in columns))
 
-class _Chooser:
-    """Works on sweeps that come one per fold."""
-
-    def __init__(self, goal: Goal, images_per_fold: Sequence[int]) -> None:
-        self.goal, self.images_per_fold, self.images = goal, images_per_fold, sum(images_per_fold)
-
-    def fit(self, folds: Sequence[Sweep]) -> list[float]:
-        """The cut-off chosen on all the folds, then the one chosen without each."""
-        cutoffs = cutoffs_of(folds)
-        counts = [fold.at(cutoffs) for fold in folds]
-        total, objects = np.sum(counts, axis=0), sum(fold.objects for fold in folds)
-        return [self.goal.choose(cutoffs, total, objects, self.images)] + [
-            self.goal.choose(cutoffs, total - own, objects - fold.objects, self.images - images)
-            for fold, own, images in zip(folds, counts, self.images_per_fold, strict=True)
-        ]
-
-    def apply(self, cutoffs: Sequence[float], folds: Sequence[Sweep]) -> Choice:
-        """Count what the cut-offs from `fit` admit."""
-        chosen, *held_out = cutoffs
-        pairs = zip(folds, held_out, strict=True)
-        counts = np.sum([fold.at(np.array([chosen, own])) for fold, own in pairs], axis=0)
-        objects = sum(fold.objects for fold in folds)
-        met = bool(self.goal.met(counts[:, 0], objects, self.images))
-        return self._choice(chosen, met, objects, counts.T)
-
-    def total(self, classes: Sequence[Choice]) -> Choice:
-        """The sum over the classes that meet the goal."""
-        objects, counts = 0, np.zeros((2, 2), np.int64)
-        for choice in classes:
-            if choice.met:
-                objects += choice.achieved.hits + choice.achieved.misses
-                points = choice.achieved, choice.expected or choice.achieved
-                counts += [(point.hits, point.false_alarms) for point in points]
-        unmet = any(not c.met and c.achieved.hits + c.achieved.misses for c in classes)
-        return self._choice(math.nan, objects > 0 and not unmet, objects, counts)
-
-    def _choice(self, threshold: float, met: bool, objects: int, counts: Array) -> Choice:
-        achieved, expected = (
-            OperatingPoint(
-                **vars(Counts.of(objects, hits, alarms)),
-                false_alarms_per_image=alarms / self.images if self.images else math.nan,
-            )
-            for hits, alarms in counts.tolist()
-        )
-        return Choice(threshold, met, achieved, expected if len(self.images_per_fold) > 1 else None)
+    expected = points(*counts[1]) if len(counts) > 1 else repeat(None)
+    return map(Choice, cutoffs.tolist(), met.tolist(), points(*counts[0]), expected)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boxscore.analysis.diagnosis.kernels.probing import nearest_objects
+from boxscore.analysis.diagnosis.kernels.probing import nearest_objects, unusual_sizes
 from boxscore.support.arrays import Array, Floats, Indices
 from boxscore.support.kernels.sorting import group_rows
-from boxscore.tables import Instances, Truth
+from boxscore.tables import Images, Instances, Truth
 from boxscore.tables.layouts import convert
 
 # A detection with at most this misfit is on its object. It is an IoU of about 0.55.
@@ -52,6 +52,15 @@ class Targets(NamedTuple):
         return found
 
 
+def by_odd_size(image: Indices, images: Images) -> list[Indices]:
+    """Sets of positions in `image` that a resize could move while it leaves the rest alone."""
+    if images.sizes is None:
+        return []
+    sizes = np.ascontiguousarray(images.sizes.take(image, axis=0), np.float64)
+    sets: list[Indices] = unusual_sizes(sizes.reshape(len(image), 2))
+    return sets
+
+
 def centres(boxes: Floats) -> Floats:
     """The centres of xywh boxes."""
     return boxes[:, :2] + boxes[:, 2:] / 2
@@ -64,5 +73,7 @@ def first_of_each(keys: Array) -> Array:
 
 def share_outside(boxes: Floats, sizes: Floats) -> float:
     """The share of xywh boxes that are inside out, or reach well past their images' sizes."""
-    past = (boxes[:, :2] + boxes[:, 2:] > 1.05 * sizes) | (boxes[:, :2] < -0.05 * sizes)
-    return float((past | (boxes[:, 2:] < 0)).any(axis=1).mean())
+    outside = np.zeros(len(boxes), np.bool_)
+    for start, side, size in zip(boxes.T[:2], boxes.T[2:], sizes.T, strict=True):
+        outside |= (start + side > 1.05 * size) | (start < -0.05 * size) | (side < 0)
+    return np.count_nonzero(outside) / len(boxes)

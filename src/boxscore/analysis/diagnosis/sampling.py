@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
-from boxscore.alignment import Dataset
+from boxscore.engine import MatchTable
 from boxscore.support.arrays import Array, Flags, Floats, Indices
 from boxscore.tables import Instances
 
@@ -32,16 +31,17 @@ def rows_on(table: T, images: Flags) -> T:
     return table if images.all() else table.take(np.flatnonzero(images[table.image]))
 
 
-def part_on(dataset: Dataset, images: Flags) -> Dataset:
-    """A dataset's rows on the flagged images."""
-    truth, predictions = rows_on(dataset.truth, images), rows_on(dataset.predictions, images)
-    return replace(dataset, truth=truth, predictions=predictions)
+def table_on(table: MatchTable, images: Flags) -> MatchTable:
+    """A match table's rows on the flagged images."""
+    return table.take(*(np.flatnonzero(images[of]) for of in (table.image, table.object_image)))
 
 
 def best_scored(scores: Floats, count: int) -> Array:
     """The rows of roughly the `count` highest scores, with all their ties."""
+    if count >= len(scores):
+        return np.arange(len(scores), dtype=np.intp)
     some = np.sort(scores[spaced(len(scores), 2000)])
-    lowest = some[min(int(len(some) * max(1 - count / len(scores), 0)), len(some) - 1)]
+    lowest = some[min(int(len(some) * (1 - count / len(scores))), len(some) - 1)]
     return np.flatnonzero(scores >= lowest)
 
 

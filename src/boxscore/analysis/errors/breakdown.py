@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boxscore.analysis.answer import Answer, analysis
+from boxscore.analysis.common.answer import Answer
+from boxscore.analysis.common.arguments import analysis
 from boxscore.analysis.errors.kinds import Errors, Kind, sort_errors
 from boxscore.engine import Lanes, MatchTable, accumulate, rank
 from boxscore.engine.table import HIT, IGNORED

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from boxscore.analysis.answer import Answer, analysis, dataset_of
+from boxscore.analysis.common.answer import Answer
+from boxscore.analysis.common.arguments import analysis, dataset_of, whole_number
 from boxscore.analysis.cutoffs import operating_cutoff
 from boxscore.analysis.errors.overlaps import matched_across_classes, missed_objects
 from boxscore.results import Result
 from boxscore.support.arrays import Counts
+from boxscore.support.errors import InputError
 from boxscore.support.plain import jsonable
+
+MOST_CLASSES_IN_MATRIX = 30_000  # 7 GB.
 
 
 class Confusion(NamedTuple):
@@ -41,6 +47,11 @@ class ConfusionMatrix(Answer):
     @cached_property
     def matrix(self) -> Counts:
         """[true, predicted]. The diagonal holds the hits, and a class's row sums to its objects."""
+        if len(self.classes) > MOST_CLASSES_IN_MATRIX:
+            raise InputError(
+                f"The whole matrix of {len(self.classes):,} classes is too large to hold. "
+                "Use `cells` or `commonest()`."
+            )
         matrix = np.zeros((len(self.classes) + 1,) * 2, np.int64)
         matrix[self.cells[:, 0], self.cells[:, 1]] = self.cells[:, 2]
         return matrix
@@ -49,14 +60,17 @@ class ConfusionMatrix(Answer):
         """The largest cells between two different classes."""
         true, predicted, _ = self.cells.T
         mixed = self.cells[(true != predicted) & (np.maximum(true, predicted) < len(self.classes))]
-        return self._named(mixed[np.argsort(-mixed[:, 2], kind="stable")[:top]])
+        order = np.argsort(-mixed[:, 2], kind="stable")[: whole_number("top", top, 0)]
+        return list(starmap(Confusion, self._named(mixed[order])))
 
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"cells": jsonable(self._named(self.cells))}
+        cells = [dict(zip(Confusion._fields, own, strict=True)) for own in self._named(self.cells)]
+        counted_at = jsonable({"iou": self.iou, "score_cutoff": self.score_cutoff})
+        return {"classes": list(self.classes), "cells": cells, **counted_at}
 
-    def _named(self, cells: Counts) -> list[Confusion]:
-        names = (*self.classes, None)
-        return [Confusion(names[true], names[guess], n) for true, guess, n in cells.tolist()]
+    def _named(self, cells: Counts) -> Iterator[tuple[str | None, str | None, int]]:
+        names = np.array([*self.classes, None], object)
+        return zip(names[cells[:, 0]], names[cells[:, 1]], cells[:, 2].tolist(), strict=True)
 
 
 @analysis

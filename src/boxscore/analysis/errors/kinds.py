@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boxscore.analysis.answer import dataset_of, number
+from boxscore.analysis.common.arguments import dataset_of, number
 from boxscore.analysis.errors.overlaps import (
     NONE,
     OTHER_CLASS,
@@ -52,11 +52,14 @@ class Errors(NamedTuple):
     background_iou: float
 
 
-def sort_errors(result: Result, threshold: int, background_iou: float | None = None) -> Errors:
-    """Find each false alarm's kind. `threshold` is a position among the protocol's."""
+def sort_errors(
+    result: Result, threshold: int, background_iou: float | None = None, among: Flags | bool = True
+) -> Errors:
+    """Find the kind of each false alarm, `among` some detections or all. `threshold` is a
+    position among the protocol's."""
     dataset, table = dataset_of(result, "Sorting errors by kind"), result.matches
     floor = _background_limit(result.rules.thresholds[threshold], background_iou)
-    alarms, unfound = table.false_alarms(threshold), table.misses(threshold)
+    alarms, unfound = table.false_alarms(threshold) & among, table.misses(threshold)
     nearest = nearest_objects(dataset, result.rules, alarms, table.object_counted[0], floor)
     near, on = nearest.object != NONE, nearest.overlap >= result.rules.bars[threshold]
     # TIDE's order of tests: the first that holds decides.

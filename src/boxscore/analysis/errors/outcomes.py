@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boxscore.analysis.answer import Answer, analysis
+from boxscore.analysis.common.answer import Answer
+from boxscore.analysis.common.arguments import analysis, whole_number
 from boxscore.analysis.cutoffs import operating_cutoff
 from boxscore.results import Result
 from boxscore.support.arrays import Array, Counts
@@ -40,7 +41,8 @@ class ImageOutcomes(Answer):
     def worst(self, top: int = 10) -> list[ImageOutcome]:
         """The images with the most false alarms and misses. One with neither is never listed."""
         errors = self.false_alarms + self.misses
-        rows = np.lexsort((self.hits, -errors))[: min(top, np.count_nonzero(errors))]
+        listed = min(whole_number("top", top, 0), np.count_nonzero(errors))
+        rows = np.lexsort((self.hits, -errors))[:listed]
         counts = (column[rows].tolist() for column in (self.hits, self.false_alarms, self.misses))
         names = [self.names[row] for row in rows]
         return list(map(ImageOutcome, rows.tolist(), self.ids[rows].tolist(), names, *counts))

@@ -10,17 +10,16 @@ import numpy as np
 
 from boxscore.alignment import Dataset
 from boxscore.alignment.selection import EVERY_CLASS
-from boxscore.analysis.answer import dataset_of
+from boxscore.analysis.common.arguments import dataset_of
 from boxscore.analysis.errors.kernels.nearest import chosen_rows, keep_nearest
-from boxscore.engine import match
-from boxscore.engine.eligibility import object_roles
-from boxscore.geometry import Cells, OverlapRules, Pairs, geometry_named
+from boxscore.engine import geometry_of, match
+from boxscore.geometry import Cells, Pairs
 from boxscore.protocols import NO_CAP, Protocol
 from boxscore.protocols.protocol import EVERY_SIZE
 from boxscore.results import Result
 from boxscore.support.arrays import Array, Flags, Floats, Indices, Words
 from boxscore.support.kernels.sorting import group_rows
-from boxscore.support.threads import group_tasks, parallel_map
+from boxscore.support.threads import group_tasks, parallel_map, stop_if_abandoned
 from boxscore.tables import Predictions, Truth
 
 NONE = -1
@@ -126,9 +125,7 @@ def _visit_pairs(
 ) -> None:
     """Call `visit`, from any thread, with the chosen rows' pairs within an image, of any class."""
     truth, predictions = dataset.truth, dataset.predictions
-    regions = object_roles(truth, rules).region
-    overlap = OverlapRules(regions, rules.box_form, rules.inclusive_pixels, rules.sigmas)
-    geometry = geometry_named(rules.geometry)(truth, predictions, overlap)
+    geometry = geometry_of(truth, predictions, rules)
     images = len(truth.images)
     wanted = np.flatnonzero(objects).astype(np.int32)
     targets, target_starts = group_rows(truth.image, images, wanted)
@@ -147,6 +144,7 @@ def _visit_pairs(
             own - own[0],
         )
         for pairs in geometry.pairs(cells, floor):
+            stop_if_abandoned()
             visit(pairs)
 
     parallel_map(search, group_tasks(starts, geometry.ROWS_PER_TASK))

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boxscore.analysis.answer import Answer, analysis, whole_number
+from boxscore.analysis.common.answer import Answer
+from boxscore.analysis.common.arguments import analysis, whole_number
 from boxscore.results import Result
 from boxscore.results.records import Record
 from boxscore.results.scoring import score_cutoff_of

@@ -7,7 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from boxscore.analysis.answer import Answer, analysis, dataset_of, whole_number
+from boxscore.analysis.common.answer import Answer
+from boxscore.analysis.common.arguments import analysis, dataset_of, whole_number
 from boxscore.analysis.cutoffs import operating_cutoff
 from boxscore.analysis.errors.kinds import Kind, sort_errors
 from boxscore.analysis.errors.overlaps import NONE
@@ -72,10 +73,10 @@ def label_suspects(
     dataset, table = dataset_of(result, "Finding suspect labels"), result.matches
     top, threshold = whole_number("top", top, 0), result.threshold_index(iou)
     cutoff = operating_cutoff(result, threshold, score_cutoff)
-    errors = sort_errors(result, threshold)
+    errors = sort_errors(result, threshold, among=table.score >= cutoff)
     doubting = errors.kind == Kind.BACKGROUND
     doubting[errors.near_misses] = True
-    rows = np.flatnonzero(doubting & (table.score >= cutoff))
+    rows = np.flatnonzero(doubting)
     listed = rows[np.argsort(-table.score[rows], kind="stable")[:top]]
     images = result.image_catalog.take(table.image[listed])
     suspects = tuple(

@@ -8,16 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boxscore.analysis.answer import number, whole_number
-from boxscore.analysis.image_table import Groups
-from boxscore.analysis.uncertainty.student import critical_value
+from boxscore.analysis.common.arguments import number, whole_number
+from boxscore.analysis.common.image_table import Groups
+from boxscore.analysis.uncertainty.student import critical_values
 from boxscore.engine.resampling import Resampler
 from boxscore.results import Result
 from boxscore.support.arrays import Counts, Floats
 from boxscore.support.progress import begin_stage
 
-FEWEST_RESAMPLES, MOST_RESAMPLES = 20, 1_000_000
+FEWEST_RESAMPLES, MOST_RESAMPLES = 2, 1_000_000
 RESAMPLES_PER_BLOCK = 128
+# By how many groups hold a class, the share of its variance that resampling cannot show: about
+# 1 - p(1 - p) - (g - 1) E[1 / n], where g groups are drawn n ~ Poisson(g) times and p = P(n > 0).
+UNSEEN_VARIANCE = np.array([0, 0.77, 0.39, 0.13, 0])
 
 
 class Evidence(NamedTuple):
@@ -37,21 +40,28 @@ class Spread(NamedTuple):
 
     Attributes:
         error: The standard error. NaN where fewer than two groups hold an object.
-        bias: The resamples' mean, less the figure itself.
         groups: How many groups hold one of the figure's objects.
         degrees: Of freedom in `error`, which few groups and few resamples both lower.
     """
 
     error: Floats
-    bias: Floats
     groups: Counts
     degrees: Counts
 
     def multipliers(self, tails: float) -> Floats:
         """How many standard errors each figure strays further than, with probability `tails`."""
-        distinct, which = np.unique(self.degrees, return_inverse=True)
-        values = np.array([critical_value(n, tails) for n in distinct.tolist()])
-        return np.where(self.groups > 1, values[which], np.nan)
+        return np.where(self.groups > 1, critical_values(self.degrees, tails), np.nan)
+
+    def with_rare_classes(self, observed: Floats) -> Spread:
+        """A class in one group has the same figure in every resample that has it, however lucky
+        that is. So its luck is judged from how far it lies from the mean, and added to mAP's."""
+        if len(groups := self.groups[1:]) < 2:
+            return self
+        unseen = UNSEEN_VARIANCE.take(groups, mode="clip") @ (observed[1:] - observed[0]) ** 2
+        # A resample's mean is over only the classes that it has, which widened its spread.
+        seen = self.error[0] * np.mean(1 - np.exp(-groups))
+        error = np.sqrt(seen**2 + unseen / (len(groups) * (len(groups) - 1)))
+        return self._replace(error=np.append(np.maximum(error, self.error[0]), self.error[1:]))
 
 
 @dataclass(frozen=True)
@@ -92,13 +102,12 @@ class Bootstrap:
             squares += np.nansum(deviation**2, axis=0)
             advance(len(block))
         with np.errstate(invalid="ignore", divide="ignore"):
-            bias = total / count
-            variance = np.maximum(squares - total * bias, 0) / (count - 1)
+            variance = np.maximum(squares - total**2 / count, 0) / (count - 1)
         # Resampling n groups understates a variance by (n - 1) / n.
         error = np.sqrt(variance * evidence.effective / (evidence.effective - 1))
         error[evidence.groups < 2] = np.nan
         degrees = np.ceil(1 / (1 / (evidence.effective - 1) + 1 / (self.resamples - 1)))
-        return Spread(error, bias, evidence.groups, degrees.astype(np.int64))
+        return Spread(error, evidence.groups, degrees.astype(np.int64))
 
 
 def observed_figures(result: Result) -> Floats:

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.analysis.answer import Answer, checked_result, whole_number
+from boxscore.analysis.common.answer import Answer
+from boxscore.analysis.common.arguments import checked_result, whole_number
+from boxscore.analysis.common.image_table import Groups, ImageValues, image_groups
 from boxscore.analysis.errors.outcomes import image_outcomes
-from boxscore.analysis.image_table import Groups, ImageValues, image_groups
 from boxscore.analysis.uncertainty.bootstrap import (
     Bootstrap,
     Spread,
@@ -19,7 +20,7 @@ from boxscore.analysis.uncertainty.bootstrap import (
     observed_figures,
 )
 from boxscore.analysis.uncertainty.pairing import Pairing, pair
-from boxscore.analysis.uncertainty.student import tail_probability
+from boxscore.analysis.uncertainty.student import tail_probabilities
 from boxscore.results import Counts, Result
 from boxscore.results.records import Record
 from boxscore.support.arrays import Floats
@@ -29,6 +30,7 @@ from boxscore.support.threads import using_threads
 from boxscore.support.version import VERSION
 
 ROUNDING_ERROR = 1e-12
+MOST_COIN_TOSSES = 1000  # The chance of more all falling one way is too small for a float.
 
 
 @dataclass(frozen=True)
@@ -119,13 +121,12 @@ def compare(
     groups = image_groups(pairing.images, group_by, image_table)
     groups_a, groups_b = (Groups(groups.of_image[own], groups.total) for own in pairing[1:])
     observed = np.array([observed_figures(a), observed_figures(b)])
+    change = observed[1] - observed[0]
     with using_threads(a.options.get("threads")):
         paired = zip(bootstrap.figures(a, groups_a), bootstrap.figures(b, groups_b), strict=True)
         spread = bootstrap.spread(
-            (of_b - of_a for of_a, of_b in paired),
-            observed[1] - observed[0],
-            evidence_for(a, groups_a),
-        )
+            (of_b - of_a for of_a, of_b in paired), change, evidence_for(a, groups_a)
+        ).with_rare_classes(change)
     [overall] = _differences(observed, spread, slice(1), confidence)
     per_class = _differences(observed, spread, slice(1, None), confidence)
     names = (a.class_names[label] for label in a.totals[0].classes)
@@ -158,19 +159,18 @@ def _differences(
     spread = Spread(*(column[family] for column in spread))  # type: ignore[arg-type]
     tests = max(int((spread.groups > 1).sum()), 1)
     tails = (1 - confidence) / tests
-    margins = spread.multipliers(tails) * spread.error
-    columns = *observed[:, family], margins, spread.error, spread.groups, spread.degrees
-    for a, b, margin, error, groups, degrees in zip(*(c.tolist() for c in columns), strict=True):
-        # Even if all n groups favour one model, a coin does as much with this chance.
-        least_p = 2.0 ** (1 - groups)
-        p_value = math.nan
-        if not math.isnan(error):
-            t = max(abs(b - a) - ROUNDING_ERROR, 0) / max(error, ROUNDING_ERROR**2)
-            p_value = min(tests * max(tail_probability(degrees, t), least_p), 1.0)
-        testable = least_p < tails and not math.isnan(error)
-        low, high = np.clip([b - a - margin, b - a + margin], -1, 1).tolist()
-        significant = testable and abs(b - a) > margin + ROUNDING_ERROR
-        yield Difference(a, b, b - a, (low, high), significant, testable, p_value, error)
+    a, b = observed[:, family]
+    change, margin = b - a, spread.multipliers(tails) * spread.error
+    t = np.maximum(abs(change) - ROUNDING_ERROR, 0) / np.maximum(spread.error, ROUNDING_ERROR**2)
+    # Even if all n groups favour one model, a coin does as much with this chance.
+    least_p = 2.0 ** (1 - np.minimum(spread.groups, MOST_COIN_TOSSES))
+    p_value = np.minimum(tests * np.maximum(tail_probabilities(spread.degrees, t), least_p), 1)
+    testable = (least_p < tails) & ~np.isnan(spread.error)
+    significant = testable & (abs(change) > margin + ROUNDING_ERROR)
+    intervals = zip(*np.clip([change - margin, change + margin], -1, 1).tolist(), strict=True)
+    figures = (column.tolist() for column in (a, b, change))
+    tested = (column.tolist() for column in (significant, testable, p_value, spread.error))
+    return map(Difference, *figures, intervals, *tested)
 
 
 def _verdict(overall: Difference, confidence: float, units: str) -> str:

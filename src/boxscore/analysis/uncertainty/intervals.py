@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.analysis.answer import Answer, analysis
-from boxscore.analysis.image_table import ImageValues, image_groups
+from boxscore.analysis.common.answer import Answer
+from boxscore.analysis.common.arguments import analysis
+from boxscore.analysis.common.image_table import ImageValues, image_groups
 from boxscore.analysis.uncertainty.bootstrap import (
     Bootstrap,
     Spread,
     evidence_for,
     observed_figures,
 )
+from boxscore.analysis.uncertainty.optimism import optimism
 from boxscore.results import Result
 from boxscore.results.records import Record
 from boxscore.support.arrays import Floats
@@ -78,7 +80,9 @@ def interval(
     spread = bootstrap.spread(
         bootstrap.figures(result, groups), observed, evidence_for(result, groups)
     )
-    columns = observed, *_bounds(observed, spread, confidence), spread.error, spread.groups
+    lows, _ = _wilson(_deflated(observed, spread, optimism(result, groups)), spread, confidence)
+    plain_lows, highs = _wilson(observed, spread, confidence)
+    columns = observed, np.minimum(lows, plain_lows), highs, spread.error, spread.groups
     overall, *per_class = (
         Estimate(value, (low, high), error, count)
         for value, low, high, error, count in zip(*(c.tolist() for c in columns), strict=True)
@@ -95,14 +99,11 @@ def interval(
     )
 
 
-def _bounds(observed: Floats, spread: Spread, confidence: float) -> tuple[Floats, Floats]:
-    """AP from few objects tends to be too high, and a mean over classes does not cancel that.
-    So the interval covers the figure both as it is, and less the bias that resampling shows."""
-    lows, highs = zip(
-        *(_wilson(value, spread, confidence) for value in (observed, observed - spread.bias)),
-        strict=True,
-    )
-    return np.minimum(*lows), np.maximum(*highs)
+def _deflated(observed: Floats, spread: Spread, excess: Floats) -> Floats:
+    """The figures less each class's optimism, which a mean over classes does not cancel."""
+    # Optimism fades faster than the standard error. More than that is the curve's true shape.
+    excess = np.fmin(excess, spread.error[1:])
+    return observed - np.append(excess.sum() / max(len(excess), 1), excess)
 
 
 def _wilson(figures: Floats, spread: Spread, confidence: float) -> tuple[Floats, Floats]:

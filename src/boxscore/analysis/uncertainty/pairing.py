@@ -27,7 +27,7 @@ class Pairing(NamedTuple):
 def pair(a: Result, b: Result) -> Pairing:
     """Refuse results that cannot be compared."""
     _check_rules(a, b)
-    pairing = _pair_images(a.image_catalog, b.image_catalog)
+    pairing = pair_images(a.image_catalog, b.image_catalog)
     class_ids = [r.class_catalog.ids[r.totals[0].classes].tolist() for r in (a, b)]
     with_boxes = (
         a.dataset is not None
@@ -53,7 +53,7 @@ def _check_rules(a: Result, b: Result) -> None:
         )
 
 
-def _pair_images(a: Images, b: Images) -> Pairing:
+def pair_images(a: Images, b: Images) -> Pairing:
     """Where the truth lists only images with objects, each model may add empty ones of its own."""
     only_b = positions(b.ids, a.ids) < 0
     images = a.extended(b.take(only_b)) if only_b.any() else a

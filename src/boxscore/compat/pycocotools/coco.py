@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import copy
 import os
+import pickle
 import time
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -14,14 +14,31 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from boxscore.compat.pycocotools import mask as maskUtils
-from boxscore.compat.pycocotools import sources
+from boxscore.compat.pycocotools.kernels.records import (
+    annotation_ids,
+    category_ids,
+    index,
+    look_up,
+    several,
+)
+from boxscore.compat.pycocotools.loading.files import DatasetFile, ImageList, ResultFile
+from boxscore.compat.pycocotools.loading.lists import (
+    ResultArray,
+    ResultList,
+    check_rows,
+    records_of_rows,
+)
+from boxscore.compat.pycocotools.loading.results import check_images
+from boxscore.compat.pycocotools.loading.unopened import Unopened
 from boxscore.compat.pycocotools.overrides import replaceable, replaced
-from boxscore.compat.pycocotools.results import check_images
+from boxscore.formats.coco.catalogs import sizes_of
 from boxscore.support.arrays import Array
+from boxscore.support.collector import collector_paused
 from boxscore.support.errors import InputError, show
 from boxscore.support.files import atomic_path
 from boxscore.support.options import PathLike
-from boxscore.tables import Origin
+from boxscore.tables import Images, Origin
+from boxscore.tables.ids import positions
 
 Record: TypeAlias = dict[str, Any]
 
@@ -29,15 +46,8 @@ Record: TypeAlias = dict[str, Any]
 ANNOTATION_VIEWS = "dataset", "anns", "imgToAnns", "catToImgs"
 
 
-def _isArrayLike(value: object) -> bool:
+def _isArrayLike(value: object) -> bool:  # Callers import it.
     return hasattr(value, "__iter__") and hasattr(value, "__len__")
-
-
-def _several(value: Any) -> Any:
-    """One id or name, or several, as several."""
-    if getattr(value, "ndim", 1) == 0:
-        return [value.item()]
-    return value if _isArrayLike(value) and not isinstance(value, str) else [value]
 
 
 class COCO:
@@ -53,7 +63,7 @@ class COCO:
     """
 
     # While the annotations are unopened, `_sections` is the rest of the dataset.
-    _unopened: sources.Unopened | None = None
+    _unopened: Unopened | None = None
     _sections: Record
     _result_kind: str | None = None  # What `loadRes` went by.
 
@@ -63,7 +73,7 @@ class COCO:
             return
         print("loading annotations into memory...")
         start = time.perf_counter()
-        self._defer(*sources.DatasetFile.load(annotation_file))
+        self._defer(*DatasetFile.load(annotation_file))
         print(f"Done (t={time.perf_counter() - start:.2f}s)")
         self._announce_index()
 
@@ -92,13 +102,14 @@ class COCO:
 
     @cached_property
     def imgs(self) -> dict[Any, Record]:
-        return _by_id(self._sections if self._unopened else self.dataset, "images")
+        dataset = _with_image_dicts(self._sections) if self._unopened else self.dataset
+        return _by_id(dataset, "images")
 
     @cached_property
     def cats(self) -> dict[Any, Record]:
         return _by_id(self._sections if self._unopened else self.dataset, "categories")
 
-    def _defer(self, unopened: sources.Unopened | None, sections: Record) -> None:
+    def _defer(self, unopened: Unopened | None, sections: Record) -> None:
         for name in *ANNOTATION_VIEWS, "imgs", "cats":
             vars(self).pop(name, None)
         self._unopened, self._sections = unopened, sections
@@ -110,8 +121,12 @@ class COCO:
         """Build the dataset and its index as they were on loading. Assigned parts stay."""
         state = vars(self)
         if self._unopened or not state.keys() >= set(ANNOTATION_VIEWS):
-            opened = self._unopened.open(self._sections) if self._unopened else ({}, [])
-            state.update(_index(*opened) | state, _unopened=None, _sections={})
+            with collector_paused():
+                dataset, records = (
+                    self._unopened.open(self._sections) if self._unopened else ({}, [])
+                )
+                built = _index(_with_image_dicts(dataset), records)
+            state.update(built | state, _unopened=None, _sections={})
         return state
 
     def _announce_index(self) -> None:
@@ -140,49 +155,36 @@ class COCO:
         self, imgIds: Any = (), catIds: Any = (), areaRng: Any = (), iscrowd: Any = None
     ) -> list[Any]:
         """The ids of the annotations that pass every filter given. `areaRng` excludes its ends."""
-        found: Iterable[Record]
-        if len(images := _several(imgIds)):
-            found = (record for image in images for record in self.imgToAnns.get(image, ()))
-        else:
-            found = self.dataset.get("annotations", [])
-        found = _having(found, "category_id", catIds)
-        if len(areaRng):
-            found = (record for record in found if areaRng[0] < record["area"] < areaRng[1])
-        if iscrowd is not None:
-            found = (record for record in found if record.get("iscrowd", 0) == iscrowd)
-        return [record["id"] for record in found]
+        return annotation_ids(self, imgIds, catIds, areaRng, iscrowd)
 
     def getCatIds(self, catNms: Any = (), supNms: Any = (), catIds: Any = ()) -> list[Any]:
         """The ids of the categories with one of these names, supercategories and ids."""
-        found = _sections_of(self).get("categories", [])
-        for key, values in ("name", catNms), ("supercategory", supNms), ("id", catIds):
-            found = _having(found, key, values)
-        return [category["id"] for category in found]
+        return category_ids(_sections_of(self).get("categories", ()), catNms, supNms, catIds)
 
     def getImgIds(self, imgIds: Any = (), catIds: Any = ()) -> list[Any]:
         """The ids of the images, among `imgIds` if given, that have all of these categories."""
-        images, categories = _several(imgIds), _several(catIds)
-        groups = [images] if len(images) else []
-        groups += [self.catToImgs.get(category, ()) for category in categories]
-        if not groups:
-            return list(self.imgs)
-        found = set(groups[0])
-        for group in groups[1:]:
-            found &= set(group)
-        return list(found)
+        images, categories = several(imgIds), several(catIds)
+        if not len(images) and not len(categories):
+            catalog = _untouched_images(self)
+            return list(self.imgs) if catalog is None else catalog.ids.tolist()
+        found = set(images) if len(images) else None
+        for category in categories:
+            having = set(self.catToImgs.get(category, ()))
+            found = having if found is None else found & having
+        return list(found or ())
 
     @replaceable
     def loadAnns(self, ids: Any = ()) -> list[Record]:
         """The annotations with these ids."""
-        return [self.anns[own] for own in _several(ids)]
+        return look_up(self.anns, ids)
 
     def loadCats(self, ids: Any = ()) -> list[Record]:
         """The categories with these ids."""
-        return [self.cats[own] for own in _several(ids)]
+        return look_up(self.cats, ids)
 
     def loadImgs(self, ids: Any = ()) -> list[Record]:
         """The images with these ids."""
-        return [self.imgs[own] for own in _several(ids)]
+        return look_up(self.imgs, ids)
 
     def loadRes(self, resFile: Any) -> COCO:
         """Results on this dataset, from a JSON file, a list of dicts or an [N, 7] array.
@@ -191,23 +193,28 @@ class COCO:
         """
         print("Loading and preparing results...")
         start, name = time.perf_counter(), "results"
-        loaded: sources.ResultFile | sources.ResultArray | sources.ResultList
+        loaded: ResultFile | ResultArray | ResultList
         if isinstance(resFile, str | os.PathLike):
-            loaded, name = sources.ResultFile.load(resFile), str(resFile)
+            loaded, name = ResultFile.load(resFile), str(resFile)
         elif not isinstance(resFile, np.ndarray):
-            loaded = sources.ResultList(resFile, Origin(name))
+            loaded = ResultList(resFile, Origin(name))
         elif replaced(self, "loadNumpyAnnotations"):
-            loaded = sources.ResultList(self.loadNumpyAnnotations(resFile), Origin(name))
+            loaded = ResultList(self.loadNumpyAnnotations(resFile), Origin(name))
         else:
-            loaded = sources.ResultArray(resFile, Origin(name, unit="row"))
-        check_images(loaded.image_ids, self.getImgIds(), name)
+            loaded = ResultArray(resFile, Origin(name, unit="row"))
+        known = self.getImgIds() if _untouched_images(self) else self.imgs
+        check_images(loaded.image_ids, known, name)
 
         own = _sections_of(self)
-        sections = {"info": copy.deepcopy(own.get("info", {})), "images": [*own.get("images", ())]}
+        sections = {
+            "info": _copied(own.get("info", {})),
+            "images": copy.copy(own.get("images", [])),
+        }
         if loaded.kind == "caption":
-            sections["images"] = [i for i in sections["images"] if i["id"] in loaded.image_ids]
+            images = _with_image_dicts(own).get("images", ())
+            sections["images"] = [image for image in images if image["id"] in loaded.image_ids]
         else:
-            sections["categories"] = copy.deepcopy(own.get("categories", []))
+            sections["categories"] = _copied(own.get("categories", []))
         print(f"DONE (t={time.perf_counter() - start:.2f}s)")
         found = COCO()
         found._defer(loaded, sections)
@@ -218,11 +225,11 @@ class COCO:
     @replaceable
     def loadNumpyAnnotations(self, data: Array) -> list[Record]:
         """Result dicts from [N, 7] rows of image, x, y, width, height, score and category."""
-        sources.check_rows(data)
-        return sources.records_of_rows(data)
+        check_rows(data)
+        return records_of_rows(data)
 
     @replaceable
-    def annToRLE(self, ann: Record) -> Record:
+    def annToRLE(self, ann: Record) -> Any:
         """An annotation's segmentation as one compressed RLE."""
         shape = ann["segmentation"]
         if isinstance(shape, dict):
@@ -231,7 +238,7 @@ class COCO:
         image = self.imgs[ann["image_id"]]
         return maskUtils.from_polygons(shape, image["height"], image["width"])
 
-    def annToMask(self, ann: Record) -> Array:
+    def annToMask(self, ann: Record) -> Any:
         """An annotation's segmentation as an [H, W] array of 0 and 1."""
         return maskUtils.decode(self.annToRLE(ann))
 
@@ -271,11 +278,11 @@ class COCO:
         return None
 
 
-def unopened_of(coco: Any) -> sources.Unopened | None:
+def unopened_of(coco: Any) -> Unopened | None:
     """A `COCO`'s annotations, if no caller can have changed or replaced them through it."""
     if vars(coco).keys() & ANNOTATION_VIEWS or replaced(coco, "getAnnIds", "loadAnns"):
         return None
-    unopened: sources.Unopened | None = coco._unopened
+    unopened: Unopened | None = coco._unopened
     return unopened
 
 
@@ -314,10 +321,32 @@ def _sections_of(coco: Any) -> Record:
     return sections
 
 
-def _having(records: Iterable[Record], key: str, values: Any) -> Iterable[Record]:
-    """The records whose `key` is one of `values`, or all of them if there are no values."""
-    wanted = _several(values)
-    return (record for record in records if record[key] in wanted) if len(wanted) else records
+def images_of(coco: Any, ids: Array) -> Images:
+    """These images, with the sizes that the dataset now gives them."""
+    if catalog := _untouched_images(coco):
+        rows = positions(ids, catalog.ids)
+        if (rows >= 0).all():
+            return Images(ids, sizes=None if catalog.sizes is None else catalog.sizes[rows])
+    known = coco.imgs
+    return Images(ids, sizes=sizes_of([known.get(own, {}) for own in ids.tolist()]))
+
+
+def _untouched_images(coco: Any) -> Images | None:
+    if "imgs" in (state := vars(coco)):
+        return None
+    images = state.get("_sections", {}).get("images")
+    return images.untouched() if isinstance(images, ImageList) else None
+
+
+def _with_image_dicts(dataset: Record) -> Record:
+    if isinstance(images := dataset.get("images"), ImageList):
+        return dataset | {"images": copy.copy(images.records)}
+    return dataset
+
+
+def _copied(section: Any) -> Any:
+    """Far quicker than `deepcopy`, which matters when results are loaded batch by batch."""
+    return pickle.loads(pickle.dumps(section))
 
 
 def _by_id(dataset: Record, section: str) -> dict[Any, Record]:
@@ -330,15 +359,11 @@ def _by_id(dataset: Record, section: str) -> dict[Any, Record]:
 
 def _index(dataset: Record, annotations: Sequence[Record]) -> dict[str, Any]:
     """The public attributes of a `COCO`."""
-    by_image, by_category, record = defaultdict(list), defaultdict(list), None
-    categorised = "categories" in dataset
+    unread = iter(annotations)
     try:
-        for record in annotations:
-            by_image[record["image_id"]].append(record)
-            if categorised:
-                by_category[record["category_id"]].append(record["image_id"])
-        by_id = {record["id"]: record for record in annotations if "id" in record}
+        by_id, by_image, by_category = index(unread, "categories" in dataset)
     except (LookupError, TypeError) as error:
+        record = list(annotations)[-1 - len(list(unread))]
         raise InputError(
             f'An annotation needs an "image_id" and a "category_id", but found {show(record)}.'
         ) from error

@@ -4,35 +4,38 @@ from __future__ import annotations
 
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from boxscore.compat.coco_arrays import CocoArrays
 from boxscore.compat.pycocotools import mask as maskUtils
-from boxscore.compat.pycocotools.cells import Batch, Cell, area_of
-from boxscore.compat.pycocotools.coco import Record, indexed_annotations
-from boxscore.compat.pycocotools.doubts import advice_for_callers
-from boxscore.compat.pycocotools.entries import Entry, accumulate_entries
+from boxscore.compat.pycocotools.coco import Record
 from boxscore.compat.pycocotools.overrides import replaceable, replaced
 from boxscore.compat.pycocotools.params import (
     Params,
     categories_of,
-    distinct_ids,
     snapshot,
     sorted_ids,
 )
-from boxscore.compat.pycocotools.run import Run
-from boxscore.compat.pycocotools.summary import summarise
+from boxscore.compat.pycocotools.scoring.cells import (
+    Groups,
+    area_of,
+    best_first,
+    evaluate_cell,
+    prepared,
+    prepared_objects,
+)
+from boxscore.compat.pycocotools.scoring.doubts import advice_for_callers
+from boxscore.compat.pycocotools.scoring.entries import Entry, accumulate_entries
+from boxscore.compat.pycocotools.scoring.run import Run
+from boxscore.compat.pycocotools.scoring.summary import summarise
 from boxscore.geometry.keypoints import oks
 from boxscore.support.errors import InputError
-from boxscore.tables import Origin
-from boxscore.tables.conversion import float_column
 
 __all__ = ["COCOeval", "Params", "maskUtils"]
-
-Groups: TypeAlias = dict[tuple[Any, Any], list[Record]]
 
 ARRAYS = "precision", "recall", "scores"
 OWN_IOU = maskUtils.iou  # Callers also patch this function, to try another measure.
@@ -52,7 +55,6 @@ class COCOeval:
     """
 
     _run: Run | None = None  # The last evaluation, if the engine did it in one go.
-    _batch: tuple[Any, Batch] | None = None  # Some `ious`, and their entries for `evaluateImg`.
     _curves: tuple[Record, CocoArrays] | None = None  # What `eval` is built from.
 
     def __init__(self, cocoGt: Any = None, cocoDt: Any = None, iouType: str = "segm") -> None:
@@ -79,12 +81,12 @@ class COCOeval:
     @cached_property
     def _gts(self) -> Groups:
         run = self._run
-        return _prepared_objects(run.truth, run.params) if run else defaultdict(list)
+        return prepared_objects(run.truth, run.params) if run else defaultdict(list)
 
     @cached_property
     def _dts(self) -> Groups:
         run = self._run
-        return _prepared(run.results, run.params) if run else defaultdict(list)
+        return prepared(run.results, run.params) if run else defaultdict(list)
 
     @cached_property
     def eval(self) -> Record:
@@ -116,7 +118,7 @@ class COCOeval:
         else:
             with advice_for_callers():
                 run = Run(self.cocoGt, self.cocoDt, snapshot(params))
-            self._forget("_gts", "_dts", "ious", "evalImgs", "eval", "_curves", "_batch")
+            self._forget("_gts", "_dts", "ious", "evalImgs", "eval", "_curves")
             self._run = run
         self._paramsEval = snapshot(self.params)
         print(f"DONE (t={time.perf_counter() - start:.2f}s).")
@@ -136,8 +138,8 @@ class COCOeval:
     @replaceable
     def _prepare(self) -> None:
         """Group the annotations in `params` by image and category, as `_gts` and `_dts`."""
-        self._gts = _prepared_objects(self.cocoGt, self.params)
-        self._dts = _prepared(self.cocoDt, self.params)
+        self._gts = prepared_objects(self.cocoGt, self.params)
+        self._dts = prepared(self.cocoDt, self.params)
         self.evalImgs, self.eval = defaultdict(list), {}
 
     @replaceable
@@ -149,7 +151,7 @@ class COCOeval:
         if self.params.iouType not in ("bbox", "segm"):
             raise InputError('computeIoU() needs the iouType "bbox" or "segm".')
         key = "bbox" if self.params.iouType == "bbox" else "segmentation"
-        found = [record[key] for record in self._under_cap(detections)]
+        found = [record[key] for record in best_first(detections, self.params.maxDets[-1])]
         crowds = [int(record.get("iscrowd") or 0) for record in objects]
         return maskUtils.iou(found, [record[key] for record in objects], crowds)
 
@@ -162,44 +164,25 @@ class COCOeval:
         with advice_for_callers():
             return oks(
                 [record["keypoints"] for record in objects],
-                [record["keypoints"] for record in self._under_cap(detections)],
+                [record["keypoints"] for record in best_first(detections, self.params.maxDets[-1])],
                 areas=list(map(area_of, objects)),
                 boxes=[record["bbox"] for record in objects],
                 sigmas=getattr(self.params, "kpt_oks_sigmas", None),
             ).T
 
-    def _under_cap(self, detections: list[Record]) -> list[Record]:
-        origin = Origin(f"cocoDt, image {detections[0]['image_id']}", unit="detection")
-        scores = float_column([r.get("score") for r in detections], "score", (-1,), origin)
-        return [
-            detections[i] for i in np.argsort(-scores, kind="stable")[: self.params.maxDets[-1]]
-        ]
-
     @replaceable
     def evaluateImg(self, imgId: Any, catId: Any, aRng: Any, maxDet: int) -> Entry | None:
         """One entry of `evalImgs`, from `_gts`, `_dts` and `ious`."""
-        key, thresholds = (imgId, catId), self.params.iouThrs
-        objects, detections = self._cell(*key)
+        objects, detections = self._cell(imgId, catId)
         if not objects and not detections:
             return None
-        cell = Cell.read(objects, detections, self.ious[key], maxDet)
-        if self._batch is None or self._batch[0] is not self.ious:
-            self._batch = self.ious, self._match_all_cells()
-        wanted = key, cell, thresholds, aRng, maxDet
-        entry = self._batch[1].take(*wanted)
-        return entry or Batch({key: cell}, thresholds, [aRng], maxDet).take(*wanted)
+        key, thresholds = (imgId, catId), self.params.iouThrs
+        return evaluate_cell(key, objects, detections, self.ious[key], thresholds, aRng, maxDet)
 
-    def _match_all_cells(self) -> Batch:
-        params, cells = self.params, {}
-        for key, ious in self.ious.items():
-            objects, detections = self._cell(*key)
-            if objects or detections:
-                cells[key] = Cell.read(objects, detections, ious, params.maxDets[-1])
-        return Batch(cells, params.iouThrs, params.areaRng, params.maxDets[-1])
-
-    def _cell(self, image: Any, category: Any) -> tuple[list[Record], list[Record]]:
+    def _cell(self, image: Any, category: Any) -> tuple[Sequence[Record], Sequence[Record]]:
         if self.params.useCats:
-            return self._gts.get((image, category), []), self._dts.get((image, category), [])
+            key = image, category
+            return self._gts.get(key, ()), self._dts.get(key, ())
         keys = [(image, own) for own in dict.fromkeys(self.params.catIds)]
         return (
             [record for key in keys for record in self._gts.get(key, ())],
@@ -248,28 +231,3 @@ def _rising(ids: Any) -> list[Any]:
         return sorted(ids)
     except TypeError:  # Numbers and strings together.
         return list(sorted_ids(ids, "ids").tolist())
-
-
-def _prepared(coco: Any, params: Params) -> Groups:
-    """The caller's own dicts. For masks, each one's segmentation becomes a compressed RLE."""
-    images = distinct_ids(params.imgIds, "imgIds").tolist()
-    categories = distinct_ids(params.catIds, "catIds").tolist() if params.useCats else []
-    groups, wanted = defaultdict(list), set(categories)
-    for record in indexed_annotations(coco, images, categories):
-        if not wanted or record["category_id"] in wanted:
-            if params.iouType == "segm":
-                record["segmentation"] = coco.annToRLE(record)
-            groups[record["image_id"], record["category_id"]].append(record)
-    return groups
-
-
-def _prepared_objects(coco: Any, params: Params) -> Groups:
-    """Likewise, and each one's `ignore` says whether it is a crowd or a pose with no points."""
-    groups = _prepared(coco, params)
-    for records in groups.values():
-        for record in records:
-            record["ignore"] = record.get("iscrowd", False)
-            if params.iouType == "keypoints":
-                points = record.get("num_keypoints", sum(v > 0 for v in record["keypoints"][2::3]))
-                record["ignore"] = points == 0 or record["ignore"]
-    return groups

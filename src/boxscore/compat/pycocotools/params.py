@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import copy
+import math
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -12,10 +15,9 @@ from boxscore.geometry.keypoints import COCO_SIGMAS
 from boxscore.protocols import NO_CAP, Protocol, SizeRange, Treatment, resolve_protocol
 from boxscore.protocols.custom import MOST_SIZE_RANGES
 from boxscore.protocols.registry import COCO, COCO_KEYPOINTS
-from boxscore.support.arrays import Array, Floats
+from boxscore.support.arrays import Array
 from boxscore.support.errors import InputError, choose, show
 from boxscore.tables import Origin
-from boxscore.tables.conversion import float_column
 from boxscore.tables.ids import encode, sorting_order
 
 GEOMETRY_OF = {"bbox": "box", "segm": "mask", "keypoints": "keypoints"}
@@ -65,17 +67,24 @@ class Params:
 
 
 def snapshot(params: Params) -> Params:
-    """A deep copy that does not visit each of many thousand ids."""
-    lists = [ids for ids in (params.imgIds, params.catIds) if isinstance(ids, list)]
-    return copy.deepcopy(params, {id(ids): ids.copy() for ids in lists})
+    """A copy that later edits do not reach. Unlike `deepcopy`, it does not visit each id."""
+    twin = copy.copy(params)
+    for name, value in vars(params).items():
+        if isinstance(value, list | np.ndarray):
+            setattr(twin, name, value.copy())
+    twin.areaRng = list(map(copy.copy, params.areaRng))
+    return twin
 
 
 def distinct_ids(given: Any, name: str) -> Array:
     """One id or several, without repeats, in the order given."""
     if not isinstance(given, list):
         given = list(given) if isinstance(given, set | type({}.keys())) else np.ravel(given)
-    elif set(map(type, given)) == {np.int64}:  # As `evaluate` leaves them.
-        given = np.array(given)
+    elif set(map(type, given)) <= {int, np.int64}:  # `evaluate` leaves NumPy's.
+        with suppress(OverflowError):
+            given = np.array(given, np.int64)
+            if (given[1:] > given[:-1]).all():
+                return given  # type: ignore[no-any-return]
     return encode(given, "an id", Origin(f"params.{name}", unit="entry"))[1]
 
 
@@ -91,12 +100,14 @@ def categories_of(params: Params) -> list[Any]:
     return list(params.catIds) if params.useCats else [-1]
 
 
-def recall_grid(params: Params) -> Floats:
-    """`recThrs`, checked."""
-    grid = float_column(params.recThrs, "it", (-1,), Origin("params.recThrs", unit="value"))
-    if not len(grid):
-        raise InputError("params.recThrs needs at least one recall.")
-    return grid
+def numbers_in(params: Params, name: str) -> tuple[float, ...]:
+    """A setting that is one or more numbers."""
+    given = getattr(params, name)
+    with suppress(TypeError, ValueError, OverflowError):
+        numbers = np.array(given, np.float64, ndmin=1).tolist()
+        if numbers and math.isfinite(sum(numbers)):
+            return tuple(numbers)
+    raise InputError(f"params.{name} is one or more finite numbers, but found {show(given)}.")
 
 
 def protocol_of(params: Params) -> Protocol:
@@ -104,21 +115,33 @@ def protocol_of(params: Params) -> Protocol:
 
     An annotation's `ignore` flag reaches the engine as `difficult`.
     """
-    caps = [min(cap, NO_CAP) for cap in params.maxDets]
-    checked = resolve_protocol({"iou": params.iouThrs, "max_detections": caps})
     geometry = choose("iouType", params.iouType, GEOMETRY_OF)
-    if geometry == "keypoints" and hasattr(params, "kpt_oks_sigmas"):
-        checked = resolve_protocol({"protocol": checked, "sigmas": params.kpt_oks_sigmas})
-    return replace(
-        checked,
-        geometry=geometry,
-        difficult=Treatment.IGNORED,
-        size_ranges=size_ranges(params.areaRng),
-        integral=replace(COCO.integral, grid=tuple(sorted(recall_grid(params).tolist()))),
+    has_sigmas = geometry == "keypoints" and hasattr(params, "kpt_oks_sigmas")
+    return _protocol(
+        geometry,
+        numbers_in(params, "iouThrs"),
+        numbers_in(params, "recThrs"),
+        tuple(min(cap, NO_CAP) for cap in params.maxDets),
+        _size_ranges(params.areaRng),
+        numbers_in(params, "kpt_oks_sigmas") if has_sigmas else None,
     )
 
 
-def size_ranges(given: Any) -> tuple[SizeRange, ...]:
+@lru_cache(maxsize=16)  # Training loops ask once for each batch.
+def _protocol(
+    geometry: str, thresholds: Any, recalls: Any, caps: Any, ranges: Any, sigmas: Any
+) -> Protocol:
+    return replace(
+        resolve_protocol({"iou": thresholds, "max_detections": caps}),
+        geometry=geometry,
+        difficult=Treatment.IGNORED,
+        size_ranges=ranges,
+        integral=replace(COCO.integral, grid=tuple(sorted(recalls))),
+        sigmas=sigmas,
+    )
+
+
+def _size_ranges(given: Any) -> tuple[SizeRange, ...]:
     """`areaRng`, checked. The ranges have no names, since `areaRngLbl` need not keep up."""
     try:
         ranges = tuple(SizeRange("", float(low), float(high)) for low, high in given)

@@ -91,7 +91,8 @@ class MeanAveragePrecision(Metric):
         for iou_type in self.iou_type:
             prefix = f"{iou_type}_" if len(self.iou_type) > 1 else ""
             output |= {prefix + key: value for key, value in self._score(dataset, iou_type).items()}
-        output["classes"] = dataset.truth.classes.ids.astype(np.int32)
+        ids = dataset.truth.classes.ids
+        output["classes"] = narrow if ((narrow := ids.astype(np.int32)) == ids).all() else ids
         tensors: dict[str, Any] = _tensors(output)
         return tensors
 

@@ -12,6 +12,7 @@ Outcome = cython.struct(hit=uint64_t, ignored=uint64_t)
 Event = cython.struct(hit=uint64_t, ignored=uint64_t, alarms=int32_t, position=int32_t)
 # A hit, with the number of detections admitted up to it.
 Point = cython.struct(admitted=int32_t, position=int32_t)
+OUTCOME, EVENT, POINT = map(np.dtype, ("u8,u8", "u8,u8,i4,i4", "i4,i4"))
 
 
 @cython.final
@@ -24,7 +25,6 @@ class Sweeper:
     """
 
     integrator: Integrator
-    epsilon: double
     caps: Ints
     rows: Ints  # Table rows in ranked order. Positions count along these.
     starts: Ints
@@ -38,18 +38,18 @@ class Sweeper:
     plain_alarms: int32_t
     points: Point[::1]
     # The `RangeTotals` being filled.
-    samples: double[:, :, ::1]
+    samples: double[:, :, :]
     hits: int64_t[:, :, ::1]
     scores: double[:, :, ::1]
     with_scores: bint
 
-    def __init__(self, integrator, epsilon, caps, ranked, columns) -> None:
-        self.integrator, self.epsilon, self.caps = integrator, epsilon, caps
+    def __init__(self, integrator, caps, ranked, columns) -> None:
+        self.integrator, self.caps = integrator, caps
         self.rows, self.starts, self.first_class = ranked
         self.rank, self.score = columns
         room = int(np.diff(self.starts).max(initial=0)) + 1
-        self.outcomes = np.empty(self.rows.shape[0], "u8,u8")
-        self.events, self.points = np.empty(room, "u8,u8,i4,i4"), np.empty(room, "i4,i4")
+        self.outcomes = np.empty(self.rows.shape[0], OUTCOME)
+        self.events, self.points = np.empty(room, EVENT), np.empty(room, POINT)
         self.integrator.recall, self.integrator.precision = np.empty(room), np.empty(room)
 
     def gather(self, outcomes: cython.const[uint64_t][:, ::1]) -> None:
@@ -118,25 +118,17 @@ class Sweeper:
             admitted += (~event.ignored >> bit) & 1
             self.points[hits] = Point(admitted + event.alarms, event.position)
             hits += (event.hit >> bit) & 1
-        found: int32_t  # Narrow, so that the compiler can vectorise the divisions.
-        for found in range(1, hits + 1):
-            self.integrator.recall[found - 1] = found / objects
-            self.integrator.precision[found - 1] = self._precision(
-                found, self.points[found - 1].admitted
-            )
-        final: double = self._precision(hits, max(admitted + self.plain_alarms, 1))
-        written: Py_ssize_t = self.integrator.apply(hits, final)
+        found: int32_t  # Narrow, so that the compiler can vectorise the loop.
+        for found in range(hits):
+            self.integrator.recall[found] = found + 1
+            self.integrator.precision[found] = self.points[found].admitted
+        admitted += self.plain_alarms
+        written: Py_ssize_t = self.integrator.apply_to_counts(hits, objects, admitted)
         for i in range(written):
             self.samples[slot, threshold, i] = self.integrator.samples[i]
         self.hits[slot, threshold, self.caps.shape[0] - 1] = hits
         if self.with_scores:
             self._record_scores(slot, threshold, written, start)
-
-    @cfunc
-    @nogil
-    @exceptval(check=False)
-    def _precision(self, hits: double, admitted: double) -> double:
-        return hits / (admitted + self.epsilon)
 
     @cfunc
     @nogil

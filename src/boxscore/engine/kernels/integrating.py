@@ -10,8 +10,9 @@ from cython import Py_ssize_t, cfunc, double, exceptval, nogil
 class Integrator:
     """Applies an `Integral` to a curve whose recall never falls."""
 
-    def __init__(self, integral) -> None:
-        self.grid = integral.recalls
+    def __init__(self, integral, epsilon=0.0) -> None:
+        """`epsilon` is what the reference adds to precision's divisor."""
+        self.grid, self.epsilon = integral.recalls, epsilon
         self.interpolated, self.sloped_tail = integral.interpolated, integral.sloped_tail
         self.samples = np.empty(integral.samples)
         self.reached_at = np.empty(integral.samples, np.int32)
@@ -20,13 +21,30 @@ class Integrator:
         """Fill `samples`, which start as zeros. `precision` is overwritten by its envelope."""
         self.recall, self.precision, self.samples = recall, precision, samples
         count: Py_ssize_t = recall.shape[0]
-        self.apply(count, precision[count - 1] if count else 0)
+        self._apply(count, precision[count - 1] if count else 0)
 
     @cfunc
     @nogil
     @exceptval(check=False)
-    def apply(self, count: Py_ssize_t, final_precision: double) -> Py_ssize_t:
-        """Returns how many samples were written. The rest are 0."""
+    def apply_to_counts(
+        self, count: Py_ssize_t, objects: double, all_admitted: double
+    ) -> Py_ssize_t:
+        """Integrate points that are still counts: hits in `recall`, and detections admitted in
+        `precision`. Returns how many samples were written. The rest are 0."""
+        recall: cython.p_double = cython.address(self.recall[0])
+        precision: cython.p_double = cython.address(self.precision[0])
+        epsilon: double = self.epsilon
+        final: double = recall[count - 1] / (all_admitted + epsilon) if count else 0
+        i: Py_ssize_t
+        for i in range(count):
+            precision[i] = recall[i] / (precision[i] + epsilon)
+            recall[i] /= objects
+        return self._apply(count, final)
+
+    @cfunc
+    @nogil
+    @exceptval(check=False)
+    def _apply(self, count: Py_ssize_t, final_precision: double) -> Py_ssize_t:
         best: double = 0
         i: Py_ssize_t
         for i in range(count - 1, -1, -1):

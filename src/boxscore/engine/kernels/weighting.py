@@ -13,6 +13,7 @@ BATCH = declare(Py_ssize_t, WIDTH)
 
 # An event that one resample drew, with the weight of the plain false alarms ranked above it.
 Drawn = cython.struct(hit=uint64_t, admitted=uint64_t, weight=int64_t, alarms=int64_t)
+DRAWN = np.dtype("u8,u8,i8,i8")
 
 
 @cython.final
@@ -23,7 +24,6 @@ class WeightedSweeper:
 
     integrator: Integrator
     shares: Doubles
-    epsilon: double
     object_images: Ints
     object_starts: Ints
     images: Ints
@@ -38,14 +38,14 @@ class WeightedSweeper:
     drawn: Drawn[::1]
     drawn_count: Py_ssize_t
 
-    def __init__(self, integrator, shares, epsilon, objects, ranked) -> None:
-        self.integrator, self.shares, self.epsilon = integrator, shares, epsilon
+    def __init__(self, integrator, shares, objects, ranked) -> None:
+        self.integrator, self.shares = integrator, shares
         self.object_images, self.object_starts = objects
         self.images, self.starts = ranked[:2]
         self.events, self.event_starts, self.event_outcomes = ranked[2:]
         room = int(np.diff(self.event_starts).max(initial=0)) + 1
         self.objects, self.alarms = np.empty(BATCH, np.int64), np.empty((BATCH, room), np.int64)
-        self.drawn = np.empty(room, "u8,u8,i8,i8")
+        self.drawn = np.empty(room, DRAWN)
         self.integrator.recall, self.integrator.precision = np.empty((2, room))
 
     def add_aps(self, weights, aps: double[:, ::1]) -> None:
@@ -144,14 +144,9 @@ class WeightedSweeper:
             is_hit: int64_t = (event.hit >> bit) & 1
             hits += is_hit * event.weight
             admitted += ((event.admitted >> bit) & 1) * event.weight
-            recall[count], precision[count] = hits, admitted + event.alarms  # Divided below.
+            recall[count], precision[count] = hits, admitted + event.alarms
             count += is_hit
-        epsilon: double = self.epsilon
-        for i in range(count):
-            precision[i] = recall[i] / (precision[i] + epsilon)
-            recall[i] /= objects
-        final: double = hits / (max(admitted + plain_alarms, 1) + epsilon)
         ap: double = 0
-        for i in range(self.integrator.apply(count, final)):
+        for i in range(self.integrator.apply_to_counts(count, objects, admitted + plain_alarms)):
             ap += self.integrator.samples[i] * self.shares[i]
         return ap

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from boxscore.formats.coco.entries import SectionTexts
 from boxscore.formats.coco.fields import Field, gather_columns
 from boxscore.formats.coco.records import RecordReader
 from boxscore.formats.coco.text import BLOCK_SIZE, JsonText
-from boxscore.formats.source import Source
+from boxscore.formats.common.source import Source
 from boxscore.tables import Origin
 
 RECORDS_KEY = "annotations"
@@ -27,11 +28,11 @@ class Document(NamedTuple):
 def scan_document(
     source: Source, make_fields: FieldMaker, block_size: int = BLOCK_SIZE
 ) -> Document:
-    """Read a file. Records go straight into columns, and the small sections go to `json`."""
+    """Read a file. Records go straight into columns, and the other sections stay text."""
     text = JsonText(source, block_size)
     origin = Origin(source.name)
     columns = None
-    sections: dict[str, Any] = {}
+    sections = SectionTexts(source.name)
     if text.take(b"["):
         columns = _scan_records(text, make_fields(), origin)
     else:
@@ -43,7 +44,7 @@ def scan_document(
             if key == RECORDS_KEY and text.take(b"["):
                 columns = _scan_records(text, make_fields(), origin)
             else:
-                sections[key] = text.value()
+                sections.add(key, text.value_text())
                 columns = None if key == RECORDS_KEY else columns
             more = text.take(b",")
         text.expect(b"}")

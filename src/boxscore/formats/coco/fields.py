@@ -14,41 +14,15 @@ from typing import Any
 
 import numpy as np
 
+from boxscore.formats.coco.growing import GrowingArray
 from boxscore.formats.coco.kernels.gathering import gather_ids, gather_numbers
-from boxscore.formats.coco.kernels.shapes import fingerprints
-from boxscore.support.arrays import Array
+from boxscore.formats.coco.kernels.spans import fingerprints
+from boxscore.support.arrays import Array, Flags
 from boxscore.support.errors import show
 from boxscore.tables import Encoded, Origin
 from boxscore.tables.conversion import to_numpy
 from boxscore.tables.ids import plain_id
 from boxscore.tables.kernels.interning import Interner
-
-
-class GrowingArray:
-    """Rows appended block by block, without the doubled memory of joining blocks at the end."""
-
-    def __init__(self, dtype: Any, row_shape: tuple[int, ...] = ()) -> None:
-        self._array = np.empty((0, *row_shape), dtype)
-        self._length = 0
-
-    def __len__(self) -> int:
-        return self._length
-
-    def extend(self, rows: int, expected: int) -> Array:
-        """Room for `rows` more. `expected` estimates the final length; unused room costs nothing,
-        since the system backs a page with memory only once it is written."""
-        start, end = self._length, self._length + rows
-        if end > len(self._array):
-            capacity = max(end, expected, 2 * len(self._array))
-            grown = np.empty((capacity, *self._array.shape[1:]), self._array.dtype)
-            grown[:start] = self._array[:start]
-            self._array = grown
-        self._length = end
-        return self._array[start:end]
-
-    def filled(self) -> Array:
-        """The rows so far."""
-        return self._array[: self._length]
 
 
 class Field(ABC):
@@ -159,6 +133,25 @@ class NumberField(Field):
     def gather(self, records: Sequence[Mapping[str, Any]]) -> Array:
         column: Array = gather_numbers(records, self.key, self.width, self.required)
         return column
+
+
+class FlagField(NumberField):
+    """An optional number, of which only a byte is kept: whether it is there and not 0."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__(key, required=False)
+        self._values = GrowingArray(np.bool_, (1,))
+
+    def digest(self, text: bytearray, scanned: Array) -> Array:
+        return _is_set(scanned)
+
+    def gather(self, records: Sequence[Mapping[str, Any]]) -> Array:
+        return _is_set(super().gather(records))
+
+
+def _is_set(numbers: Array) -> Flags:
+    is_set: Flags = np.abs(numbers) > 0  # An absent one is NaN.
+    return is_set
 
 
 def standard_records(

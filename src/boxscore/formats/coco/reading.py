@@ -6,21 +6,12 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple
 
-import numpy as np
-
+from boxscore.formats.coco.catalogs import Catalogs
 from boxscore.formats.coco.document import Document, FieldMaker, parsed_document, scan_document
-from boxscore.formats.coco.fields import Field, IdField, NumberField, RepeatsField
-from boxscore.formats.coco.sections import classes_of, images_of
-from boxscore.formats.coco.shapes import (
-    ShapeReader,
-    boxes_of,
-    geometry_in_objects,
-    geometry_in_text,
-    shape_reader,
-)
-from boxscore.formats.federation.lvis import with_lvis_fields
-from boxscore.formats.source import Source, head_text
-from boxscore.support.arrays import Array, Flags
+from boxscore.formats.coco.fields import Field, FlagField, IdField, NumberField, RepeatsField
+from boxscore.formats.coco.shapes import ShapeReader, boxes_of, shape_reader
+from boxscore.formats.coco.sniffing import geometry_in_objects, geometry_in_text
+from boxscore.formats.common.source import Source, head_text
 from boxscore.support.errors import InputError, show_some
 from boxscore.support.options import Options
 from boxscore.tables import Instances, Masks, Predictions, Truth
@@ -70,8 +61,8 @@ def _objects(name: str, parsed: Any) -> _Input:
 
 
 def _truth_fields() -> list[Field]:
-    optional = "area", "iscrowd", "ignore", "difficult"
-    return [RepeatsField("id"), *(NumberField(key, required=False) for key in optional)]
+    flags = map(FlagField, ("iscrowd", "ignore", "difficult"))
+    return [RepeatsField("id"), NumberField("area", required=False), *flags]
 
 
 def _prediction_fields() -> list[Field]:
@@ -79,15 +70,15 @@ def _prediction_fields() -> list[Field]:
 
 
 def _truth(given: _Input, options: Options) -> Truth:
-    document, columns, shared = _read(Truth, given, _truth_fields, options)
+    catalogs, columns, shared = _read(Truth, given, _truth_fields, options)
     truth = Truth(
         area=columns["area"],
-        crowd=_is_set(columns["iscrowd"]),
-        difficult=_is_set(columns["ignore"]) | _is_set(columns["difficult"]),
+        crowd=columns["iscrowd"],
+        difficult=columns["ignore"] | columns["difficult"],
         repeated_ids=columns["id"],
         **shared,
     )
-    return with_lvis_fields(truth, document.sections)
+    return truth.replace(verified=catalogs.verified(truth.images, truth.classes))
 
 
 def _predictions(given: _Input, options: Options) -> Predictions:
@@ -101,10 +92,10 @@ def _predictions(given: _Input, options: Options) -> Predictions:
 
 def _read(
     kind: type[Instances], given: _Input, own_fields: FieldMaker, options: Options
-) -> tuple[Document, dict[str, Any], dict[str, Any]]:
-    """The document, its columns, and the arguments that both tables take."""
-    geometry = options.get("geometry", "box")
-    reader = shape_reader(given.boxes_from if geometry == "box" else geometry, given.head)
+) -> tuple[Catalogs, dict[str, Any], dict[str, Any]]:
+    """What a document declares, its columns, and the arguments that both tables take."""
+    wanted = shape_reader(options.get("geometry", "box"), given.head)
+    reader = wanted or shape_reader(given.boxes_from, given.head)
     document = given.load(lambda: [*_shared_fields(reader), *own_fields()])
     columns, origin = document.columns, document.origin
     if columns is None:
@@ -112,17 +103,18 @@ def _read(
             f'{origin.name} has no "annotations" list, so nothing was loaded. '
             f"Its keys are: {show_some(document.sections, most=8) or 'none'}."
         )
+    catalogs = Catalogs(document)
     shared = {
         "image_ids": columns["image_id"],
         "labels": columns["category_id"],
         "boxes": columns["bbox"],
         "layout": "xywh",
-        "images": images_of(document),
-        "classes": classes_of(document),
+        "images": catalogs.images,
+        "classes": catalogs.classes,
         "origin": origin,
         "copy": False,
     }
-    if kind is Truth and shared["images"] is None:
+    if kind is Truth and catalogs.images is None:
         raise InputError(
             f'{origin.name} lists no "images", so it is not COCO ground truth. '
             "Truth comes first, then predictions."
@@ -132,16 +124,11 @@ def _read(
         shared["boxes"] = boxes_of(columns["bbox"], shapes, kind.boxes_around, origin)
         if isinstance(shapes, Masks) and not (columns["bbox"].lengths | shapes.is_polygon).any():
             columns[MASK_AREA] = shapes.areas
-        if geometry != "box":
-            shared[reader.keyword] = shapes
-    return document, columns, shared
+        if wanted:
+            shared["shapes"] = shapes
+    return catalogs, columns, shared
 
 
 def _shared_fields(reader: ShapeReader | None) -> list[Field]:
     places = reader.fields() if reader else [NumberField("bbox", 4)]
     return [IdField("image_id"), IdField("category_id"), *places]
-
-
-def _is_set(flag: Array) -> Flags:
-    is_set: Flags = np.abs(flag) > 0  # An absent flag is NaN.
-    return is_set

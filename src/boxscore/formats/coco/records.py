@@ -18,7 +18,7 @@ from typing import Any
 
 from boxscore.formats.coco.fields import Field, standard_records
 from boxscore.formats.coco.kernels.records import RecordScanner
-from boxscore.formats.coco.text import ZEROS, JsonText
+from boxscore.formats.coco.text import ZEROS, JsonText, decode, parse
 from boxscore.support.threads import thread_count
 from boxscore.tables import Origin
 
@@ -73,7 +73,8 @@ class RecordReader:
     def read(self) -> None:
         """Read through the closing bracket, and leave the stream just after it."""
         threads = thread_count()
-        if threads == 1 or 0 < self.text.size - self.start <= self.block_size:
+        # For less than one full-sized block, threads cost more than they save.
+        if threads == 1 or 0 < self.text.size - self.start <= self.text.block_size:
             block = self._new_block()
             while not self.closed and self._fill(block):
                 self._accept(block if self.unfinished else block.scan())
@@ -130,7 +131,7 @@ class RecordReader:
                 block.text, block.length, scanner.failed_at, scanner.too_deep, self.accepted_to
             )
         if scanner.non_ascii:
-            self.text.decode(block.text[: scanner.consumed])
+            decode(block.text[: scanner.consumed], self.text.name)
         self.accepted_to += scanner.consumed
         self.text.advance(scanner.consumed)
         self._append(self._standardised(block) if scanner.irregular else block)
@@ -140,7 +141,7 @@ class RecordReader:
     def _standardised(self, block: _Block) -> _Block:
         """Let Python judge unusual records, and write those that it accepts in the usual form."""
         without_separator = block.text[: block.scanner.consumed].rstrip()[:-1]
-        records = self.text.parse(b"[" + without_separator + b"]")
+        records = parse(b"[" + without_separator + b"]", self.text.name)
         standard = standard_records(records, self.fields, self.origin, self.rows)
         return _Block.of(self.fields, json.dumps(standard).encode()[1:]).scan()
 

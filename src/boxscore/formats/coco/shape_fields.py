@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
-from itertools import chain
 from operator import itemgetter, methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from boxscore.formats.coco.fields import Field, GrowingArray, NumberField
+from boxscore.formats.coco.fields import Field, NumberField
+from boxscore.formats.coco.growing import GrowingArray
+from boxscore.formats.coco.kernels.gathering import gather_lists
 from boxscore.formats.coco.kernels.shapes import NOT_NUMBERS, read_lists, read_masks
 from boxscore.support.arrays import Array, Floats, Indices
 from boxscore.support.threads import using_threads
@@ -43,7 +45,7 @@ class Lists(NamedTuple):
             found = "something else" if self.lengths[row] < 0 else f"{self.lengths[row]} numbers"
             raise origin.error(row, f"{wanted}, but found {found}.")
 
-    def rows(self, origin: Origin, key: str = "keypoints") -> Floats:
+    def rows(self, origin: Origin, key: str) -> Floats:
         """[N, length] numbers, where every row must be as long as the first."""
         length = int(self.lengths[0]) if len(self.lengths) else 0
         self.require(self.lengths > 0, f'"{key}" must be a list of finite numbers', origin)
@@ -70,18 +72,12 @@ class ListField(Field):
         return Lists(self._numbers.filled(), self._lengths.filled())
 
     def gather(self, records: Sequence[Mapping[str, Any]]) -> Lists:
+        with suppress(TypeError, ValueError, OverflowError, RuntimeError):
+            return Lists(*gather_lists(records, self.key, self.required))
         fetch = itemgetter(self.key) if self.required else methodcaller("get", self.key, ())
-        values = list(map(fetch, records))
-        try:
-            if not set(map(type, values)) <= {list, tuple}:
-                raise TypeError(self.key)
-            lengths = np.fromiter(map(len, values), np.int32, len(values))
-            numbers = np.fromiter(chain.from_iterable(values), np.float64, lengths.sum())
-        except (TypeError, ValueError, OverflowError, RuntimeError):
-            flat = list(map(_flattened, values))
-            lengths = np.array([NOT_NUMBERS if v is None else len(v) for v in flat], np.int32)
-            numbers = np.concatenate([[], *(v for v in flat if v is not None)])
-        return Lists(numbers, lengths)
+        flat = list(map(_flattened, map(fetch, records)))
+        lengths = np.array([NOT_NUMBERS if v is None else len(v) for v in flat], np.int32)
+        return Lists(np.concatenate([[], *(v for v in flat if v is not None)]), lengths)
 
 
 class OptionalBoxField(NumberField):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
@@ -10,63 +9,32 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from boxscore.formats.coco.document import RECORDS_KEY, FieldMaker
+from boxscore.formats.coco.document import FieldMaker
 from boxscore.formats.coco.fields import Field, NumberField
 from boxscore.formats.coco.shape_fields import ListField, Lists, MaskField, OptionalBoxField
+from boxscore.formats.coco.sniffing import pose_length
+from boxscore.geometry import geometry_named
 from boxscore.support.arrays import Floats
-from boxscore.support.errors import choose
 from boxscore.tables import Masks, Origin, Poses, Quads, Shapes
 
 # In order of preference. "obb" is hotcoco's key; "poly" and "rbox" are Ultralytics'.
 ORIENTED_KEYS = "obb", "poly", "rbox", "bbox", "segmentation"
-# The scanner sets aside this many numbers for every record that a block could hold.
-WIDEST_COLUMN = 512
-
-_GEOMETRY_OF_KEY = {"bbox": "box", "segmentation": "mask", "keypoints": "keypoints"}
-_GEOMETRY_OF_KEY |= dict.fromkeys(ORIENTED_KEYS[:3], "oriented")
-_A_BOX = re.compile(rb'"bbox"\s*:\s*\[\s*[^\]\s]')
-_A_FLAT_POSE = re.compile(rb'"keypoints"\s*:\s*\[[-+.,eE\d\s]+\]')
-_A_SHAPE = {
-    "mask": re.compile(rb'"segmentation"\s*:\s*(\{|\[\s*\[)'),
-    "keypoints": re.compile(rb'"keypoints"\s*:\s*\[[\s\[]*[-\d]'),
-    "oriented": re.compile(rb'"(obb|poly|rbox)"\s*:\s*\['),
-}
 
 
 class ShapeReader(NamedTuple):
-    """`shapes(columns, origin, is_truth)` gives the argument that the tables call `keyword`."""
+    """`shapes(columns, origin, is_truth)` builds the shapes from the columns of `fields`."""
 
-    keyword: str
     fields: FieldMaker
     shapes: Callable[[Mapping[str, Any], Origin, bool], Shapes]
 
 
 def shape_reader(geometry: str, head: bytes = b"") -> ShapeReader | None:
     """None for boxes. If a file's start shows the length of a pose, poses are read in one pass."""
-    reader = choose("geometry", geometry, _READERS)
-    if reader and geometry == "keypoints" and (pose := _A_FLAT_POSE.search(head)):
-        length = pose.group().count(b",") + 1
-        if length % 3 == 0 and length <= WIDEST_COLUMN:
-            return reader._replace(fields=partial(_pose_fields, length))
-    return reader
-
-
-def geometry_in_text(head: bytes) -> str:
-    """What to draw boxes from, judging by a file's start: "box" unless it has only other shapes."""
-    if _A_BOX.search(head):
-        return "box"
-    return next((name for name, pattern in _A_SHAPE.items() if pattern.search(head)), "box")
-
-
-def geometry_in_objects(parsed: Any) -> str:
-    """The same, judging by the first record."""
-    records = parsed.get(RECORDS_KEY) if isinstance(parsed, Mapping) else parsed
-    first = records[0] if isinstance(records, list | tuple) and records else None
-    for key, geometry in _GEOMETRY_OF_KEY.items():
-        value = first.get(key) if isinstance(first, Mapping) else None
-        if value is not None and (not isinstance(value, list | tuple) or value):
-            return geometry
-    return "box"
+    if (kind := geometry_named(geometry).SHAPES) is None:
+        return None
+    if kind is Poses:
+        return ShapeReader(partial(_pose_fields, pose_length(head)), _poses)
+    return _READERS.get(kind) or _plain_reader(kind)
 
 
 def boxes_of(
@@ -74,7 +42,8 @@ def boxes_of(
 ) -> Floats:
     """Each record's "bbox", or where it has none, the box derived from its shape."""
     if not isinstance(shapes, Quads):
-        stored.require(np.isin(stored.lengths, (0, 4)), '"bbox" must be 4 finite numbers', origin)
+        usual = (stored.lengths == 0) | (stored.lengths == 4)
+        stored.require(usual, '"bbox" must be 4 finite numbers', origin)
     rows, numbers = stored.of_length(4)
     if len(rows) == len(shapes):
         return numbers
@@ -83,6 +52,15 @@ def boxes_of(
         boxes = boxes.copy()
         boxes[rows] = numbers
     return boxes
+
+
+def _plain_reader(kind: type[Shapes]) -> ShapeReader:
+    """A kind that COCO has no form for is a list of numbers, under its geometry's name."""
+    key = kind.GEOMETRY
+    return ShapeReader(
+        lambda: [OptionalBoxField(), ListField(key)],
+        lambda columns, origin, _: kind.of(columns[key].rows(origin, key), origin),
+    )
 
 
 def _mask_fields() -> list[Field]:
@@ -102,7 +80,7 @@ def _masks(columns: Mapping[str, Any], origin: Origin, is_truth: bool) -> Masks:
     return masks
 
 
-def _pose_fields(length: int = 0) -> list[Field]:
+def _pose_fields(length: int) -> list[Field]:
     points = NumberField("keypoints", length) if length else ListField("keypoints")
     return [OptionalBoxField(), points, NumberField("num_keypoints", required=False)]
 
@@ -112,7 +90,7 @@ def _poses(columns: Mapping[str, Any], origin: Origin, is_truth: bool) -> Poses:
     if isinstance(numbers, Lists):
         wanted = '"keypoints" must be x, y, visibility triples'
         numbers.require(np.maximum(numbers.lengths, 0) % 3 == 0, wanted, origin)
-        numbers = numbers.rows(origin)
+        numbers = numbers.rows(origin, "keypoints")
     poses = Poses.of(numbers, origin, copy=False)
     return replace(poses, unlabelled=np.where(np.isnan(counts), poses.unlabelled, counts == 0))
 
@@ -155,9 +133,7 @@ def _oriented(numbers: Floats, origin: Origin) -> Quads:
     return Quads.of_rotated(numbers, origin)
 
 
-_READERS = {
-    "box": None,
-    "mask": ShapeReader("masks", _mask_fields, _masks),
-    "keypoints": ShapeReader("keypoints", _pose_fields, _poses),
-    "oriented": ShapeReader("corners", _oriented_fields, _quads),
+_READERS: dict[type[Shapes], ShapeReader] = {
+    Masks: ShapeReader(_mask_fields, _masks),
+    Quads: ShapeReader(_oriented_fields, _quads),
 }

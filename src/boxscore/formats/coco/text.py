@@ -8,8 +8,8 @@ import re
 from typing import Any
 
 from boxscore.formats.coco.kernels.tokens import MAX_DEPTH, PADDING, find_value_end
-from boxscore.formats.source import Source
-from boxscore.formats.stream import PushbackStream
+from boxscore.formats.common.source import Source
+from boxscore.formats.common.stream import PushbackStream
 from boxscore.support.errors import InputError, show
 from boxscore.support.progress import begin_stage
 
@@ -30,7 +30,9 @@ class JsonText:
         self.advance = begin_stage(f"Reading {source.path.name}", source.size or None)
         self._stream = source.stream
         if (encoding := json.detect_encoding(source.head)) != "utf-8":
-            recoded = self.decode(source.stream.readall(), encoding).encode(errors="surrogatepass")
+            recoded = decode(source.stream.readall(), self.name, encoding).encode(
+                errors="surrogatepass"
+            )
             self._stream, self.size = PushbackStream(io.BytesIO(recoded)), len(recoded)
         self._window, self._at = ZEROS, 0
 
@@ -56,6 +58,10 @@ class JsonText:
 
     def value(self) -> Any:
         """Parse the next value."""
+        return parse(self.value_text(), self.name)
+
+    def value_text(self) -> bytes:
+        """Step over the next value, checking its syntax, and return its text."""
         self.next_symbol()
         ended = False
         while True:
@@ -64,7 +70,7 @@ class JsonText:
             if complete and (ended or end < self._length - LONGEST_TOKEN):
                 start, self._at = self._at, end
                 self.advance(end - start)
-                return self.parse(self._window[start:end])
+                return self._window[start:end]
             self.check_failure(self._window, self._length, end, too_deep, self._window_start)
             if ended:
                 raise self.cut_short()
@@ -75,24 +81,6 @@ class JsonText:
         self._stream.unread(memoryview(self._window)[self._at : self._length])
         self._window, self._at = ZEROS, 0
         return self._stream
-
-    def decode(self, text: bytes | bytearray, encoding: str = "utf-8") -> str:
-        """Bytes as text, as `json.loads` would take them."""
-        try:
-            return text.decode(encoding, "surrogatepass")
-        except UnicodeDecodeError as error:
-            near = bytes(text[max(error.start - 20, 0) : error.end + 20])
-            raise InputError(
-                f"{self.name} is not valid {encoding} near {show(near)}. Save it as UTF-8."
-            ) from error
-
-    def parse(self, text: bytes | bytearray) -> Any:
-        """Text that has passed the scanner, as Python objects."""
-        decoded = self.decode(text)
-        try:
-            return json.loads(decoded)
-        except ValueError as error:  # Python has its own limit on the digits of an integer.
-            raise InputError(f"{self.name}: {error}") from error
 
     def check_failure(
         self, text: bytes | bytearray, length: int, failed_at: int, too_deep: bool, offset: int
@@ -142,3 +130,23 @@ class JsonText:
         more = self._stream.read(max(min(self.block_size, 1 << 16), len(unread))) or b""
         self._window, self._at = b"".join((unread, more, ZEROS)), 0
         return bool(more)
+
+
+def decode(text: bytes | bytearray, name: str, encoding: str = "utf-8") -> str:
+    """Bytes as text, as `json.loads` would take them."""
+    try:
+        return text.decode(encoding, "surrogatepass")
+    except UnicodeDecodeError as error:
+        near = bytes(text[max(error.start - 20, 0) : error.end + 20])
+        raise InputError(
+            f"{name} is not valid {encoding} near {show(near)}. Save it as UTF-8."
+        ) from error
+
+
+def parse(text: bytes | bytearray, name: str) -> Any:
+    """Text that has passed the scanner, as Python objects."""
+    decoded = decode(text, name)
+    try:
+        return json.loads(decoded)
+    except ValueError as error:  # Python has its own limit on the digits of an integer.
+        raise InputError(f"{name}: {error}") from error

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from boxscore.formats.common.settings import read_settings
 from boxscore.formats.federation.joining import find_or_add, find_written
-from boxscore.formats.settings import read_settings
 from boxscore.support.arrays import Array, Indices
 from boxscore.support.errors import InputError, show, show_some
 from boxscore.support.kernels.sorting import group_rows

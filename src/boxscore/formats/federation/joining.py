@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from boxscore.formats.filenames import ABSENT, AMBIGUOUS, join_by, stem
+from boxscore.formats.common.filenames import ABSENT, AMBIGUOUS, join_by, stem
 from boxscore.support.arrays import Indices
 from boxscore.support.errors import InputError, show
 from boxscore.support.options import Id

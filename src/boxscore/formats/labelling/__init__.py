@@ -1,1 +1,1 @@
-"""Exports of labelling tools. Each reader lists what was drawn, and `objects` builds the table."""
+"""Exports of labelling tools. Each reader fills an `Export`, and `objects` builds the table."""

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.formats.labelling.figures import check_pixels
-from boxscore.support.arrays import Array
+from boxscore.formats.labelling.figures import Figure
+from boxscore.formats.labelling.painting import bitmap, check_pixels
+from boxscore.support.arrays import spans_of
 from boxscore.support.errors import InputError
 
 CHANNELS = 4
@@ -15,8 +16,8 @@ CHANNELS = 4
 LEAST_ALPHA = 128
 
 
-def decode_brush(packed: Any, width: float, height: float, place: str) -> Array:
-    """[height, width] flags, from a list of bytes."""
+def brush(packed: Any, width: float, height: float, place: str) -> Figure | None:
+    """The mask in a list of bytes. None if nothing is painted."""
     if np.isnan(width):
         raise InputError(f'{place}: a brush mask needs "original_width" and "original_height".')
     check_pixels(width * height, place)
@@ -28,7 +29,7 @@ def decode_brush(packed: Any, width: float, height: float, place: str) -> Array:
         ) from None
     # Alpha is the last channel, so a run has as many alphas as it completes pixels.
     pixels = np.diff(np.cumsum([0, *lengths]) // CHANNELS)
-    return np.repeat(np.array(values) >= LEAST_ALPHA, pixels).reshape(int(height), int(width))
+    return bitmap(spans_of(pixels)[np.array(values) >= LEAST_ALPHA].ravel(), int(width), place)
 
 
 def _runs(packed: bytes, expected: int) -> tuple[list[int], list[int]]:

@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
+from boxscore.formats.common.memo import remembered
+from boxscore.formats.common.regular import parse_list
+from boxscore.formats.common.source import Source
+from boxscore.formats.common.values import is_true
+from boxscore.formats.common.xml import Element, root_tag, stream_xml
 from boxscore.formats.labelling import figures
-from boxscore.formats.labelling.figures import Drawn, Figure, is_true, numbers
-from boxscore.formats.labelling.objects import Export
-from boxscore.formats.source import Source
-from boxscore.formats.xml import Element, parse_xml, root_tag
-from boxscore.support.arrays import Floats
+from boxscore.formats.labelling.export import Export
+from boxscore.formats.labelling.figures import Figure, numbers
+from boxscore.formats.labelling.objects import predictions_of, truth_of
+from boxscore.formats.labelling.painting import bitmap, check_pixels
 from boxscore.support.errors import InputError, show
 from boxscore.support.options import Options
 from boxscore.tables import Predictions, Truth
 
-POINT_LISTS = {"polygon": "polygon", "polyline": "line", "points": "points"}
+CORNERS = "xtl", "ytl", "xbr", "ybr"
 
 
 def recognises(source: Source) -> bool:
@@ -24,28 +31,37 @@ def recognises(source: Source) -> bool:
 
 def read_truth(source: Source, options: Options) -> Truth:
     """An export's shapes."""
-    return _read(source).truth(options)
+    return truth_of(_read(source), options)
 
 
 def read_predictions(source: Source, options: Options) -> Predictions:
     """The same, where each has an attribute "score" or "confidence"."""
-    return _read(source).predictions(options)
+    return predictions_of(_read(source), options)
 
 
+@remembered
 def _read(source: Source) -> Export:
-    root, export = parse_xml(source.read(), source.name), Export(source.name)
+    export = Export(source.name)
+    for element in stream_xml(source.read(), source.name, "image"):
+        if element.tag == "image":
+            _add_image(export, element)
+    root = element
     for label in root.iterfind("meta/*/labels/label"):
-        declared = export.keypoint_names if label.findtext("parent") else export.labels
+        declared = export.keypoint_names if label.findtext("parent") else export.classes
         declared.append((label.findtext("name") or "").strip())
-    for image in root.iterfind("image"):
-        name = _required(image, "name", export)
-        if name in export.sizes and image.get("task_id"):
-            name = f"{image.get('subset') or image.get('task_id')}/{name}"  # A project's tasks.
-        export.add_image(name, image.get("width"), image.get("height"), _place(image, export))
-        _add_shapes(export, name, [(shape, shape) for shape in image if shape.tag != "tag"])
     if root.find("track") is not None:
         _add_tracks(export, root)
     return export
+
+
+def _add_image(export: Export, image: Element) -> None:
+    name = _required(image, "name", export)
+    if name in export.sizes and image.get("task_id"):
+        name = f"{image.get('subset') or image.get('task_id')}/{name}"  # A project's tasks.
+    export.add_image(name, image.get("width"), image.get("height"), _place(image, export))
+    for shape in image:
+        if shape.tag != "tag":
+            _add_shape(export, shape, shape)
 
 
 def _add_tracks(export: Export, root: Element) -> None:
@@ -64,47 +80,44 @@ def _add_tracks(export: Export, root: Element) -> None:
     export.complete = False
     for frame, shapes in sorted(frames.items()):
         export.add_image(f"frame_{frame:06}", size[0], size[1], export.name)
-        _add_shapes(export, f"frame_{frame:06}", shapes)
+        for track, shape in shapes:
+            _add_shape(export, track, shape)
 
 
-def _add_shapes(export: Export, image: str, shapes: list[tuple[Element, Element]]) -> None:
-    """Each shape comes after the element that has its label: itself, or its track."""
-    drawn, groups = [], []
-    for owner, shape in shapes:
-        if (figure := _figure(shape, export)) is None:
-            continue
-        label = _required(owner, "label", export)
-        if shape.tag == "points" and len(figure.points) == 1:
-            figure = figure._replace(keypoints=((label, _visibility(shape)),))
-        attributes = dict(shape.items())
-        for attribute in shape.iterfind("attribute") if len(shape) else ():
-            attributes[attribute.get("name", "").lower()] = attribute.text or ""
-        drawn.append(
-            Drawn(
-                image,
-                label,
-                _place(shape, export),
-                [figure],
-                score=attributes.get("score", attributes.get("confidence")),
-                crowd=is_true(attributes.get("is_crowd", attributes.get("iscrowd"))),
-                difficult=is_true(attributes.get("difficult")),
-            )
-        )
-        groups.append(None if (group := owner.get("group_id")) == "0" else group)
-    export.objects += figures.grouped(drawn, groups)
+def _add_shape(export: Export, owner: Element, shape: Element) -> None:
+    """`owner` is the element that has the shape's label: itself, or its track."""
+    attributes: dict[Any, Any] = dict(shape.items())
+    owned: Any = attributes if owner is shape else owner.attrib
+    label = owned.get("label", "").strip() or _required(owner, "label", export)
+    if (figure := _figure(shape, label, attributes, export)) is None:
+        return
+    group = owned.get("group_id")
+    export.add(figure, label, _place(shape, export), None if group == "0" else group)
+    for attribute in shape.iterchildren("attribute") if len(shape) else ():
+        attributes[attribute.get("name", "").lower()] = attribute.text or ""
+    export.mark(attributes)
 
 
-def _figure(shape: Element, export: Export) -> Figure | None:
-    degrees = _values(shape, export, "rotation")[0] if shape.get("rotation") else 0
+def _figure(
+    shape: Element, label: str, attributes: dict[str, str], export: Export
+) -> Figure | None:
+    degrees = _values(shape, export, "rotation")[0] if attributes.get("rotation") else 0
     if shape.tag == "box":
-        corners = _values(shape, export, "xtl", "ytl", "xbr", "ybr").reshape(2, 2)
-        upright = Figure("box", corners)
-        return figures.turned(upright, degrees, corners.mean(axis=0)) if degrees else upright
+        if not degrees and all(written := list(map(attributes.get, CORNERS))):
+            return Figure("box", written)
+        left, top, right, bottom = _values(shape, export, *CORNERS)
+        upright = Figure("box", np.array([(left, top), (right, bottom)]))
+        return figures.turned(upright, degrees, ((left + right) / 2, (top + bottom) / 2))
     if shape.tag == "ellipse":
-        centre, radii = _values(shape, export, "cx", "cy", "rx", "ry").reshape(2, 2)
-        return figures.ellipse(centre, radii, degrees)
-    if shape.tag in POINT_LISTS:
-        return Figure(POINT_LISTS[shape.tag], _points(shape, export))  # type: ignore[arg-type]
+        x, y, *radii = _values(shape, export, "cx", "cy", "rx", "ry")
+        return figures.ellipse((x, y), radii, degrees)
+    if shape.tag in ("polygon", "polyline"):
+        return Figure("polygon" if shape.tag == "polygon" else "line", _written(shape, export))
+    if shape.tag == "points":
+        points = numbers(_written(shape, export), _place(shape, export)).reshape(-1, 2)
+        return Figure(
+            "points", points, keypoints=((label, _visibility(shape)),) * (len(points) == 1)
+        )
     if shape.tag == "skeleton":
         return _skeleton(shape, export)
     if shape.tag == "mask":
@@ -116,11 +129,13 @@ def _figure(shape: Element, export: Export) -> Figure | None:
 
 
 def _skeleton(shape: Element, export: Export) -> Figure | None:
-    points, marks = [], []
-    for point in shape.iterfind("points"):
+    written, marks = [], []
+    for point in shape.iterchildren("points"):
         marks.append((_required(point, "label", export), _visibility(point)))
-        points.append(_points(point, export)[0])
-    return Figure("points", np.array(points), keypoints=tuple(marks)) if points else None
+        written.append(_required(point, "points", export).partition(";")[0].split(","))
+    if not marks:
+        return None
+    return Figure("points", numbers(written, _place(shape, export), (-1, 2)), None, tuple(marks))
 
 
 def _visibility(point: Element) -> int:
@@ -134,22 +149,27 @@ def _mask(shape: Element, export: Export) -> Figure | None:
     place = _place(shape, export)
     left, top, width, height = map(int, _values(shape, export, "left", "top", "width", "height"))
     runs = numbers(_required(shape, "rle", export).split(","), place)
-    figures.check_pixels(width * height, place)
+    check_pixels(width * height, place)
     if min(runs.min(), width) < 0 or runs.sum() != width * height or (runs % 1).any():
         raise InputError(
             f"{place}: the mask's runs do not add up to its {width} x {height} pixels."
         )
-    pixels = np.repeat(np.arange(len(runs)) % 2 == 1, runs.astype(np.int64))
-    return figures.bitmap(pixels.reshape(height, width), left, top)
+    edges = np.cumsum(runs, dtype=np.int64)[: len(runs) // 2 * 2]
+    return bitmap(edges, width, place, left, top)
 
 
-def _points(shape: Element, export: Export) -> Floats:
-    pairs = [pair.split(",") for pair in _required(shape, "points", export).strip(";").split(";")]
-    return numbers(pairs, _place(shape, export), (-1, 2))
+def _written(shape: Element, export: Export) -> Sequence[float | str]:
+    """The numbers in "x,y;x,y"."""
+    text = _required(shape, "points", export).strip(";")
+    if text.count(",") != text.count(";") + 1:
+        raise figures.not_coordinates(text, _place(shape, export))
+    text = text.replace(";", ",")
+    return parse_list(text.encode()) or text.split(",")
 
 
-def _values(shape: Element, export: Export, *names: str) -> Floats:
-    return numbers([_required(shape, name, export) for name in names], _place(shape, export))
+def _values(shape: Element, export: Export, *names: str) -> list[float]:
+    written = [_required(shape, name, export) for name in names]
+    return figures.few_numbers(written, _place(shape, export))
 
 
 def _required(element: Element, name: str, export: Export) -> str:

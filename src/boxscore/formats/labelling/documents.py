@@ -11,7 +11,7 @@ def records(value: Any, what: str, place: str) -> list[dict[str, Any]]:
     """A list of objects. Null is an empty one."""
     if value is None:
         return []
-    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+    if not isinstance(value, list) or not set(map(type, value)) <= {dict}:
         raise InputError(f"{place}: {what} must be a list of objects, but found {show(value)}.")
     return value
 

@@ -8,14 +8,16 @@ from urllib.parse import parse_qs, unquote
 
 import numpy as np
 
+from boxscore.formats.common.memo import remembered
+from boxscore.formats.common.settings import parse_json
+from boxscore.formats.common.source import Source, head_text
+from boxscore.formats.common.values import usable_sizes
 from boxscore.formats.labelling import figures
-from boxscore.formats.labelling.brush import decode_brush
+from boxscore.formats.labelling.brush import brush
 from boxscore.formats.labelling.documents import label_text, records
-from boxscore.formats.labelling.figures import Drawn, Figure, numbers
-from boxscore.formats.labelling.objects import Export
-from boxscore.formats.settings import parse_json
-from boxscore.formats.source import Source, head_text
-from boxscore.support.arrays import Floats
+from boxscore.formats.labelling.export import Export
+from boxscore.formats.labelling.figures import Figure, numbers
+from boxscore.formats.labelling.objects import predictions_of, truth_of
 from boxscore.support.errors import InputError, show, show_some
 from boxscore.support.options import Options
 from boxscore.tables import Predictions, Truth
@@ -46,24 +48,29 @@ def recognises(source: Source) -> bool:
 
 def read_truth(source: Source, options: Options) -> Truth:
     """The tasks' annotations. A task that nobody has annotated is left out."""
-    return _read(source, "annotations", options).truth(options)
+    return truth_of(_read(source, "annotations", options.get("annotator")), options)
 
 
 def read_predictions(source: Source, options: Options) -> Predictions:
     """The tasks' predictions."""
-    export = _read(source, "predictions", options)
+    export = _read(source, "predictions", options.get("annotator"))
     if not export.sizes:
         raise InputError(f'{source.name} has no task with "predictions", so nothing was loaded.')
-    return export.predictions(options)
+    return predictions_of(export, options)
 
 
-def _read(source: Source, side: str, options: Options) -> Export:
+@remembered
+def _tasks(source: Source) -> list[Record]:
     document = parse_json(source.read(), source.name)
-    tasks = records(document if isinstance(document, list) else [document], "tasks", source.name)
+    return records(document if isinstance(document, list) else [document], "tasks", source.name)
+
+
+@remembered
+def _read(source: Source, side: str, annotator: str | None) -> Export:
     # Tasks can share an image, and JSON-MIN repeats a task for each of its annotations.
     attempts: dict[str, list[Record]] = {}
     places: dict[str, str] = {}
-    for number, task in enumerate(tasks, start=1):
+    for number, task in enumerate(_tasks(source), start=1):
         place = f"{source.name}, task {task.get('id', number)}"
         task = task if isinstance(task.get("data"), dict) else _from_minimal(task)
         found = records(task.get(side), f'"{side}"', place)
@@ -73,7 +80,7 @@ def _read(source: Source, side: str, options: Options) -> Export:
             places.setdefault(image, place)
     export = Export(source.name, normalised=True)
     for image, found in attempts.items():
-        chosen = _chosen(found, places[image], options.get("annotator"))
+        chosen = _chosen(found, places[image], annotator)
         _add_regions(export, image, chosen, places[image])
     return export
 
@@ -136,55 +143,61 @@ def _add_regions(export: Export, image: str, attempt: Record, place: str) -> Non
     for number, result in enumerate(records(attempt.get("result"), '"result"', place)):
         if isinstance(result.get("value"), dict):
             key = "id" in result, str(result.get("id", number))
-            earlier = regions.get(key, {})
-            if any(earlier.get(k, v) != v for k, v in result["value"].items() if k in OUTLINES):
+            earlier, value = regions.get(key, {}), result["value"]
+            if earlier and any(earlier.get(k, v) != v for k, v in value.items() if k in OUTLINES):
                 # A script gave two regions one id.
                 key, earlier, result = (False, str(number)), {}, result | {"id": None}
-            regions[key] = earlier | result | result["value"]
+            regions[key] = {**earlier, **result, **value}
     sized = next((region for region in regions.values() if region.get("original_width")), {})
-    export.add_image(image, sized.get("original_width"), sized.get("original_height"), place)
-    drawn, groups = [], []
+    size = sized.get("original_width"), sized.get("original_height")
+    export.add_image(image, *size, place)
+    has_groups = any(region.get("parentID") is not None for region in regions.values())
     for number, region in enumerate(regions.values(), start=1):
         where = f"{place}, region {number}"
-        if not region.keys() & {*OUTLINES, *UNREADABLE}:
+        if region.keys().isdisjoint(OUTLINES + UNREADABLE):
             continue  # A choice or a note about the whole image.
-        labels = next((region[key] for key in LABEL_KEYS if key in region), None)
+        labels = region.get(next(filter(region.__contains__, LABEL_KEYS), "labels"))
         label = label_text(
             labels[0] if isinstance(labels, list) and len(labels) == 1 else labels, where
         )
-        if figure := _figure(region, label, np.array(export.sizes[image]), where):
-            drawn.append(Drawn(image, label, where, [figure], region.get("score")))
-            groups.append(region.get("parentID" if figure.kind == "points" else "id"))
-    export.objects += figures.grouped(drawn, groups)
+        if figure := _figure(region, label, size, where):
+            group = region.get("parentID" if figure.kind == "points" else "id")
+            export.add(figure, label, where, group if has_groups else None)
+            export.mark(region)
 
 
-def _figure(region: Record, label: str, size: Floats, place: str) -> Figure | None:
+def _figure(region: Record, label: str, written_size: Any, place: str) -> Figure | None:
     """In fractions of the image. The export has percentages."""
-
-    def fractions(*keys: str) -> Floats:
-        return numbers([region.get(key) for key in keys], place) / 100
-
-    if region.keys() & UNREADABLE:
+    if not region.keys().isdisjoint(UNREADABLE):
         raise InputError(
             f"{place}: video tracks, vectors and bitmasks cannot be read. The tools that can are "
             "Rectangle, Polygon, Ellipse, Brush and KeyPoint."
         )
     if "rle" in region:
-        patch = figures.bitmap(decode_brush(region["rle"], size[0], size[1], place))
+        (size,) = usable_sizes([written_size])
+        patch = brush(region["rle"], size[0], size[1], place)
         return patch and patch._replace(points=patch.points / size)
     if "points" in region:
         return Figure("polygon", numbers(region["points"], place, (-1, 2)) / 100)
-    anchor = fractions("x", "y")
+    x, y = _fractions(region, "x", "y", place)
     if "radiusX" in region:
-        figure = figures.ellipse(anchor, fractions("radiusX", "radiusY"))
+        figure = figures.ellipse((x, y), _fractions(region, "radiusX", "radiusY", place))
     elif "height" in region:
-        figure = figures.box(np.array([anchor, anchor + fractions("width", "height")]))
+        width, height = _fractions(region, "width", "height", place)
+        figure = figures.box(x, y, x + width, y + height, place)
     else:
-        return Figure("points", anchor[None], keypoints=((label, figures.VISIBLE),))
-    if not (degrees := numbers([region.get("rotation") or 0], place)[0] % 360):
+        return Figure("points", np.array([[x, y]]), keypoints=((label, figures.VISIBLE),))
+    if not region.get("rotation") or not (degrees := numbers([region["rotation"]], place)[0] % 360):
         return figure
+    (size,) = usable_sizes([written_size])
     if np.isnan(size).any():
         raise InputError(f'{place}: a rotated shape needs "original_width" and "original_height".')
     # It turns about x, y: a box's first corner, or an ellipse's centre. Angles hold in pixels only.
-    turned = figures.turned(figure._replace(points=figure.points * size), degrees, anchor * size)
+    in_pixels = figure._replace(points=np.reshape(figure.points, (-1, 2)) * size)
+    turned = figures.turned(in_pixels, degrees, (size * (x, y)).tolist())
     return turned._replace(points=turned.points / size)
+
+
+def _fractions(region: Record, first: str, second: str, place: str) -> tuple[float, float]:
+    one, other = figures.few_numbers([region.get(first), region.get(second)], place)
+    return one / 100, other / 100

@@ -8,9 +8,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from boxscore.formats.source import Source, open_source
+from boxscore.formats.common.memo import remembered
+from boxscore.formats.common.source import Source, open_source
 from boxscore.formats.tabular import delimited, parquet
 from boxscore.formats.tabular.frames import frame_sheet, is_frame
+from boxscore.formats.tabular.naming import mapped_columns
 from boxscore.formats.tabular.reading import predictions_of, truth_of
 from boxscore.formats.tabular.sheet import Sheet
 from boxscore.support.options import Options
@@ -32,11 +34,12 @@ def recognises(source: Source) -> bool:
     return parquet.recognises(source) or delimited.recognises(source)
 
 
-def read_sheet(source: Source, options: Options) -> Sheet:
-    """The columns of a file, whatever they hold."""
+@remembered
+def read_sheet(source: Source, mapped: dict[str, str]) -> Sheet:
+    """The columns of a file, whatever they hold. `mapped` is the checked `columns` option."""
     if source.is_folder or parquet.recognises(source):
         return parquet.read_sheet(source)
-    return delimited.read_sheet(source, options)
+    return delimited.read_sheet(source, mapped)
 
 
 def open_sheet(given: Any, name: str) -> Sheet:
@@ -49,12 +52,12 @@ def open_sheet(given: Any, name: str) -> Sheet:
 
 def read_truth(source: Source, options: Options) -> Truth:
     """A table of objects."""
-    return truth_of(read_sheet(source, options), options)
+    return truth_of(read_sheet(source, mapped_columns(options)), options)
 
 
 def read_predictions(source: Source, options: Options) -> Predictions:
     """A table of detections."""
-    return predictions_of(read_sheet(source, options), options)
+    return predictions_of(read_sheet(source, mapped_columns(options)), options)
 
 
 def truth_from_frame(frame: Any, options: Options) -> Truth:

@@ -6,30 +6,25 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
 from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from boxscore.formats.source import HEAD_BYTES, Source, decode, head_text
-from boxscore.formats.tabular.frames import arrow_column
-from boxscore.formats.tabular.naming import COORDINATES, field_of, mapped_columns, plain_name
+from boxscore.formats.common.places import Places
+from boxscore.formats.common.regular import Dialect, is_for_arrow, parse_columns
+from boxscore.formats.common.source import HEAD_BYTES, Source, decode, head_text
+from boxscore.formats.tabular.naming import COORDINATES, field_of, plain_name
 from boxscore.formats.tabular.sheet import GROUPED, Column, Sheet
-from boxscore.support.arrays import Array
 from boxscore.support.errors import InputError, show
-from boxscore.support.options import Options
-from boxscore.support.threads import thread_count
 from boxscore.tables import Origin
 
 SUFFIXES = {".csv", ".tsv"}
 DELIMITERS = ",;\t|"
 MOST_TITLE_LINES = 30
 MOST_BYTES = 1 << 32  # Open Images' training boxes take half of this.
-# Below this, Python's reader has finished before PyArrow is imported.
-ARROW_FROM_BYTES = 1 << 20
+LEAST_REGULAR_ROWS = 100  # Fewer are read sooner by Python.
 NUMERIC_FIELDS = {*COORDINATES, "score"}
 NUMBER = re.compile(r"\d+(?:\.\d+)?")
 DECIMAL = re.compile(r"[-+]?\d*([.,])\d+(e[-+]?\d+)?", re.I)
@@ -52,9 +47,9 @@ def recognises(source: Source) -> bool:
     return bool(named or _find_header(head, {}, least_known=2))
 
 
-def read_sheet(source: Source, options: Options) -> Sheet:
+def read_sheet(source: Source, mapped: dict[str, str]) -> Sheet:
     """Titles above the header, notes, empty rows and repeats of the header are skipped."""
-    mapped, head = mapped_columns(options), head_text(source.head)
+    head = head_text(source.head)
     by_number = mapped and all(column.isdecimal() for column in mapped.values())
     header = _find_header(head, mapped, least_known=3 if by_number else 1)
     header = header or _numbered_header(head, bool(by_number), source.name)
@@ -63,16 +58,14 @@ def read_sheet(source: Source, options: Options) -> Sheet:
     numeric = [field in NUMERIC_FIELDS for field in fields]
     mark = _decimal_mark(head, header, numeric)
     data = source.read(MOST_BYTES)
-    if len(data) >= ARROW_FROM_BYTES and find_spec("pyarrow"):
-        wanted = {position: numeric[position] for position, field in enumerate(fields) if field}
-        if sheet := _read_regular(data, header, wanted, mark, source.name):
-            return sheet
-    return _read_any(decode(data, source.name), header, mark, source.name)
+    kinds = [(float if field in NUMERIC_FIELDS else str) if field else None for field in fields]
+    sheet = _read_regular(data, header, kinds, mark, source.name)
+    return sheet or _read_any(decode(data, source.name), header, mark, source.name)
 
 
-def _reader(text: str, delimiter: str, skipped_lines: int = 0) -> Any:
+def _reader(text: str, delimiter: str, skipped_lines: int, strict: bool = False) -> Any:
     lines = islice(io.StringIO(text, newline=""), skipped_lines, None)
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
 def _head_rows(head: str, delimiter: str, skipped: int = 0) -> Iterator[tuple[int, list[str]]]:
@@ -121,54 +114,39 @@ def _decimal_mark(head: str, header: Header, numeric: list[bool]) -> str:
 
 
 def _read_regular(
-    data: bytes, header: Header, wanted: dict[int, bool], mark: str, name: str
+    data: bytes, header: Header, kinds: Sequence[type | None], mark: str, name: str
 ) -> Sheet | None:
     """The fast way, for a file with one row on every line. None for any other."""
-    import pyarrow as pa
-    from pyarrow import csv as arrow_csv
-
-    text = pa.dictionary(pa.int32(), pa.string())
-
-    def read(positions: dict[int, bool]) -> Any:
-        types = {str(at): pa.float64() if numeric else text for at, numeric in positions.items()}
-        return arrow_csv.read_csv(
-            pa.BufferReader(data),
-            arrow_csv.ReadOptions(
-                skip_rows=header.lines,
-                column_names=list(map(str, range(len(header.names)))),
-                use_threads=thread_count() > 1,
-            ),
-            arrow_csv.ParseOptions(delimiter=header.delimiter),
-            arrow_csv.ConvertOptions(
-                column_types=types, include_columns=list(types), decimal_point=mark
-            ),
-        )
-
-    try:
-        table = read(wanted)
-    except pa.ArrowInvalid:
-        return None
-    lines = data.count(b"\n") + (not data.endswith(b"\n"))
+    rows = data.count(b"\n") + (not data.endswith(b"\n")) - header.lines
     padded_quotes = f'{header.delimiter} "'.encode() in data[:HEAD_BYTES]
-    if header.lines + len(table) != lines or padded_quotes or b"\0" in data[:HEAD_BYTES]:
+    ends_in_quotes = data.count(b'"', data.rfind(b"\n", 0, -1) + 1) % 2
+    if rows < LEAST_REGULAR_ROWS or padded_quotes or ends_in_quotes or b"\0" in data[:HEAD_BYTES]:
+        return None
+    dialect, use_arrow = Dialect(header.delimiter, mark, header.lines), is_for_arrow(len(data))
+    # A repeated header shows only in a column of numbers.
+    columns = parse_columns(data, kinds, dialect, use_arrow) if float in kinds else None
+    if columns is None or len(columns[kinds.index(float)]) != rows:
         return None
 
     @cache
     def fetch(position: int) -> Column:
-        try:
-            holder = table if position in wanted else read({position: False})
-        except pa.ArrowInvalid as error:
-            raise InputError(f"Cannot read {name}: {error}") from error
-        return arrow_column(holder[str(position)])
+        alone = [str if own == position else None for own in range(len(kinds))]
+        found = columns if kinds[position] else parse_columns(data, alone, dialect, use_arrow)
+        if found is None:
+            raise InputError(f"{name} is not UTF-8. Save it as UTF-8.")
+        column: Column = found[position]
+        return column
 
-    origin = Origin(name, _Lines(name, range(header.lines + 1, lines + 1)))
-    return Sheet(header.names, fetch, origin, mark)
+    places = Places([name], [rows], "line", range(header.lines + 1, header.lines + rows + 1))
+    return Sheet(header.names, fetch, Origin(name, places), mark)
 
 
 def _read_any(text: str, header: Header, mark: str, name: str) -> Sheet:
     width, cells, lines = len(header.names), [], []
     csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))  # For masks.
-    reader = _reader(text, header.delimiter, header.lines)
+    # Unless it is strict, a quote that is never closed takes in the rows after it.
+    text = re.sub(rf'" +(?=[{header.delimiter}\r\n]|$)', '"', text)
+    reader = _reader(text, header.delimiter, header.lines, strict=True)
     cells_in_last = width
     try:
         for row in reader:
@@ -188,7 +166,8 @@ def _read_any(text: str, header: Header, mark: str, name: str) -> Sheet:
     except csv.Error as error:
         raise InputError(
             f"{name}, line {header.lines + reader.line_num}: {error}. "
-            f"Separate cells with {show(header.delimiter)}, and quote any that contains it."
+            f"Separate cells with {show(header.delimiter)}, quote any that contains it, "
+            "and close every quote."
         ) from None
 
     # A note or a short row may be meant, but not where the file stops in the middle of one.
@@ -202,13 +181,5 @@ def _read_any(text: str, header: Header, mark: str, name: str) -> Sheet:
     def fetch(position: int) -> Column:
         return cells[position::width]
 
-    return Sheet(header.names, fetch, Origin(name, _Lines(name, np.array(lines))), mark)
-
-
-@dataclass(frozen=True)
-class _Lines:
-    name: str
-    lines: Sequence[int] | Array
-
-    def __call__(self, row: int) -> str:
-        return f"{self.name}, line {self.lines[row]}"
+    places = Places([name], [len(lines)], "line", np.array(lines))
+    return Sheet(header.names, fetch, Origin(name, places), mark)

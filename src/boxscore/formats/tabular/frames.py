@@ -61,6 +61,9 @@ def arrow_column(column: Any) -> Column:
     if types.is_dictionary(column.type) and not column.null_count:
         codes = np.asarray(arrow_column(column.indices), np.int32)
         return without_unused(codes, column.dictionary.to_pylist())
+    if types.is_dictionary(column.type):
+        values = column.dictionary.to_pylist()
+        return [None if code is None else values[code] for code in column.indices.to_pylist()]
     is_list = types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind)
     if is_list and len(column) and not column.null_count:
         lengths, items = arrow_column(column.value_lengths()), arrow_column(column.flatten())

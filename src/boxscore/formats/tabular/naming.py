@@ -132,7 +132,9 @@ class Fields:
                 raise self.missing(f"{show(column)}", field)
         self._found: dict[str, list[int]] = defaultdict(list)
         for position, name in enumerate(names):
-            if (usual := field_of(name)) and position not in self.mapped.values():
+            # A geometry without usual names has its shapes in a column of its own name.
+            own = plain[position] if plain[position] == options.get("geometry") else None
+            if (usual := field_of(name) or own) and position not in self.mapped.values():
                 self._found[usual].append(position)
         self._found.update({field: [position] for field, position in self.mapped.items()})
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from boxscore.formats.guessing import LARGEST_FRACTION, LayoutOption, require_layout
+from boxscore.formats.common.guessing import LayoutOption, are_fractions, require_layout
 from boxscore.formats.tabular.naming import (
     COORDINATES,
     FOUR_CORNERS,
@@ -16,21 +16,17 @@ from boxscore.formats.tabular.naming import (
     says_normalised,
 )
 from boxscore.formats.tabular.sheet import Sheet
+from boxscore.geometry import GEOMETRIES, geometry_named
 from boxscore.support.arrays import Array, Floats
 from boxscore.support.errors import InputError
 from boxscore.support.options import Options
+from boxscore.tables import Masks, Poses, Quads, Shapes
 from boxscore.tables.layouts import NORMALISED_SUFFIX
 from boxscore.tables.shapes import LARGEST_RADIANS
 
-# Boxes in pixels are never nearly all fractions. Normalised ones rarely overshoot by much.
-FRACTIONS_PER_OUTLIER = 100
 SAMPLED_ROWS = 1000
-# Per geometry, the field that holds its shapes and the constructors' keyword for them.
-SHAPE_FIELDS = {
-    "mask": ("mask", "masks"),
-    "keypoints": ("keypoints", "keypoints"),
-    "oriented": ("corners", "corners"),
-}
+# The field that holds a geometry's shapes, where that is not the geometry's own name.
+SHAPE_FIELDS = {"oriented": "corners"}
 
 
 def _layout_option(side: str) -> LayoutOption:
@@ -40,8 +36,7 @@ def _layout_option(side: str) -> LayoutOption:
 
 def outline_fields(options: Options) -> list[str]:
     """The fields that `outline_columns` may read."""
-    shapes = SHAPE_FIELDS.get(options.get("geometry", "box"), ())[:1]
-    return [*COORDINATES, *FOUR_CORNERS, "box", "corners", "angle", *shapes]
+    return [*COORDINATES, *FOUR_CORNERS, "box", "corners", "angle", options.get("geometry", "box")]
 
 
 def outline_columns(sheet: Sheet, fields: Fields, options: Options) -> dict[str, Any]:
@@ -52,19 +47,20 @@ def outline_columns(sheet: Sheet, fields: Fields, options: Options) -> dict[str,
         box = None  # Here x1, y1, x2, y2 are two neighbouring corners.
     if box is None and geometry == "box":
         # The constructors put an upright box around each shape.
-        kinds = (kind for kind, (field, _) in SHAPE_FIELDS.items() if field in fields)
-        geometry = "oriented" if "x4" in fields else next(kinds, geometry)
+        held = (name for name in GEOMETRIES if SHAPE_FIELDS.get(name, name) in fields)
+        geometry = "oriented" if "x4" in fields else next(held, geometry)
     if box and "angle" in fields and "corners" not in fields and geometry in ("box", "oriented"):
         boxes = _boxes(sheet, fields, box)
         layout = named or _layout(sheet, fields, box, boxes)
         if layout == "cxcywh" or geometry == "oriented":
             return {"rotated": _rotated(sheet, fields, boxes, layout), "layout": layout}
-    columns = {} if geometry == "box" else _shapes(sheet, fields, geometry)
+    kind = geometry_named(geometry).SHAPES
+    columns = _shapes(sheet, fields, kind) if kind else {}
     if box is None and not columns:
         raise fields.missing("for one of the box's four numbers", "xmin", "ymin", "xmax", "ymax")
     if box is None:
         (shapes,) = columns.values()
-        small = geometry == "oriented" and _are_fractions(np.asarray(shapes, np.float64))
+        small = kind is Quads and _are_fractions(np.asarray(shapes, np.float64))
         return columns | {"layout": named or "xyxy" + NORMALISED_SUFFIX * small}
     boxes = _boxes(sheet, fields, box)
     return columns | {"boxes": boxes, "layout": named or _layout(sheet, fields, box, boxes)}
@@ -113,30 +109,32 @@ def _layout(sheet: Sheet, fields: Fields, box: BoxColumns, boxes: Floats) -> str
 
 def _are_fractions(coordinates: Floats) -> bool:
     """Also true of no rows at all, which then need no image sizes to be scored."""
-    sample = coordinates[:SAMPLED_ROWS]
-    large = sample > LARGEST_FRACTION
-    fractions = np.count_nonzero(~large & (sample != np.floor(sample)))
-    return not len(sample) or bool(fractions > FRACTIONS_PER_OUTLIER * np.count_nonzero(large))
+    return not len(coordinates) or are_fractions(coordinates[:SAMPLED_ROWS])
 
 
-def _shapes(sheet: Sheet, fields: Fields, geometry: str) -> dict[str, Any]:
-    field, keyword = SHAPE_FIELDS[geometry]
-    if geometry == "oriented" and all(corner in fields for corner in FOUR_CORNERS):
-        return {keyword: _stacked(sheet, fields, FOUR_CORNERS)}
+def _shapes(sheet: Sheet, fields: Fields, kind: type[Shapes]) -> dict[str, Any]:
+    if kind is Quads and all(corner in fields for corner in FOUR_CORNERS):
+        return {"corners": _stacked(sheet, fields, FOUR_CORNERS)}
+    field = SHAPE_FIELDS.get(kind.GEOMETRY, kind.GEOMETRY)
     if field not in fields:
-        raise fields.missing(f"of shapes for the {geometry} geometry", field)
+        raise fields.missing(f"of shapes for the {kind.GEOMETRY} geometry", field)
     position = fields[field]
-    if geometry == "oriented":
-        return {keyword: _rectangular(sheet, position, 8)}
-    cells = sheet.nested(position)
-    if geometry == "mask":
-        return {keyword: list(map(_mask, cells))}
-    numbers = _rectangular(sheet, position, None)
+    if kind is Quads:
+        return {"corners": _rectangular(sheet, position, 8)}
+    if kind is Masks:
+        return {"masks": list(map(_mask, sheet.nested(position)))}
+    if kind is Poses:
+        return {"keypoints": _points(sheet, position)}
+    return {"shapes": kind.of(_rectangular(sheet, position, None), sheet.origin)}
+
+
+def _points(sheet: Sheet, position: int) -> Floats:
+    cells, numbers = sheet.nested(position), _rectangular(sheet, position, None)
     # A flat list is COCO's x, y and visibility. A nested one shows its own width.
     width = np.shape(cells[0][0])[-1] if numbers.size and np.ndim(cells[0][0]) else 3
     if numbers.shape[1] % width or (len(cells) and not numbers.size):
         raise sheet.cell_error(0, position, "x, y and visibility for each keypoint", cells[0])
-    return {keyword: numbers.reshape(len(numbers), numbers.shape[1] // width, width)}
+    return numbers.reshape(len(numbers), numbers.shape[1] // width, width)
 
 
 def _mask(cell: Any) -> Any:
@@ -145,9 +143,12 @@ def _mask(cell: Any) -> Any:
         if cell.ndim == 2 and np.isin(cell, (0, 1, 255)).all():
             return cell
         cell = [np.asarray(part).tolist() for part in cell]
-    if isinstance(cell, list) and cell and np.size(cell[0]) <= 2:
-        return [np.hstack(cell).tolist()]  # One polygon, flat or as points.
-    return cell
+    if not isinstance(cell, list) or not cell or (type(cell[0]) is list and len(cell[0]) > 2):
+        return cell
+    # One polygon, flat or as points.
+    if np.ndim(cell[0]) == 0:
+        return [cell]
+    return [np.hstack(cell).tolist()] if np.size(cell[0]) <= 2 else cell
 
 
 def _rotated(sheet: Sheet, fields: Fields, boxes: Floats, layout: str) -> Floats:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import os
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from itertools import accumulate
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from boxscore.formats.source import Source
+from boxscore.formats.common.places import Places
+from boxscore.formats.common.source import FREE_EXPANSION_BYTES, MOST_EXPANSION, Source, list_folder
 from boxscore.formats.tabular.frames import arrow_sheet
 from boxscore.formats.tabular.sheet import Sheet
 from boxscore.formats.tabular.stored import METADATA_KEY, restore_catalogs
@@ -26,18 +24,6 @@ SUFFIXES = ".parquet", ".parq", ".pq"
 MOST_METADATA_BYTES = 1 << 30
 # Real boxes take several bytes a row, however they are packed.
 ROWS_ALWAYS_ALLOWED = 1 << 20
-
-
-@dataclass(frozen=True)
-class ShardRows:
-    """Names the shard and the row behind a position in the joined table."""
-
-    names: Sequence[str]
-    starts: Sequence[int]
-
-    def __call__(self, row: int) -> str:
-        shard = bisect_right(self.starts, row) - 1
-        return f"{self.names[shard]}, row {row - self.starts[shard] + 1}"
 
 
 def recognises(source: Source) -> bool:
@@ -57,23 +43,31 @@ def shards_in(folder: Path) -> list[Path]:
 def read_sheet(source: Source) -> Sheet:
     """All the rows, shard after shard."""
     if source.is_folder:
-        names, tables = [], []
-        for shard in shards_in(source.path):
-            names.append(str(shard))
-            with opened(shard, str(shard)) as file:
-                table = file.read(use_threads=thread_count() > 1)
-            tables.append(with_partition_columns(table, shard.relative_to(source.path)))
+        shards = shards_in(source.path)
+        names = list(map(str, shards))
+        tables = [
+            with_partition_columns(_read(shard, str(shard)), shard.relative_to(source.path))
+            for shard in shards
+        ]
     else:
-        with opened(source.path if source.size else source.read(), source.name) as file:
-            names, tables = [source.name], [file.read(use_threads=thread_count() > 1)]
-    starts = list(accumulate(map(len, tables[:-1]), initial=0))
-    sheet = arrow_sheet(joined(tables, source.name), Origin(source.name, ShardRows(names, starts)))
+        names = [source.name]
+        tables = [_read(source.path if source.size else source.read(), source.name)]
+    origin = Origin(source.name, Places(names, list(map(len, tables)), "row"))
+    sheet = arrow_sheet(joined(tables, source.name), origin)
     return replace(sheet, catalogs=restore_catalogs(list(map(stored_in, tables)), source.name))
 
 
+def _read(content: Path | bytes, name: str) -> Any:
+    with opened(content, name, strings_as_codes=True) as file:
+        return file.read(use_threads=thread_count() > 1)
+
+
 @contextmanager
-def opened(content: Path | bytes, name: str) -> Iterator[Any]:
-    """A `ParquetFile`. Inside the block, a damaged file raises `InputError`."""
+def opened(content: Path | bytes, name: str, strings_as_codes: bool = False) -> Iterator[Any]:
+    """A `ParquetFile`. Inside the block, a damaged file raises `InputError`.
+
+    As codes, a string that many rows repeat is held once.
+    """
     pa = import_extra("pyarrow", "tables", "Parquet")
     parquet = import_extra("pyarrow.parquet", "tables", "Parquet")
     try:
@@ -83,11 +77,25 @@ def opened(content: Path | bytes, name: str) -> Iterator[Any]:
             else pa.OSFile(str(content)) as raw
         ):
             file = parquet.ParquetFile(raw, thrift_string_size_limit=MOST_METADATA_BYTES)
-            if (rows := file.metadata.num_rows) > max(raw.size(), ROWS_ALWAYS_ALLOWED):
-                raise InputError(f"{name} would unpack to {rows:,} rows, over one for each byte.")
+            _check_expansion(file.metadata, raw.size(), name)
+            if strings_as_codes:
+                strings = [
+                    f.name for f in file.schema_arrow if f.type in (pa.utf8(), pa.large_utf8())
+                ]
+                file = parquet.ParquetFile(raw, metadata=file.metadata, read_dictionary=strings)
             yield file
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"Cannot read {name} as Parquet: {error}") from error
+
+
+def _check_expansion(metadata: Any, size: int, name: str) -> None:
+    if (rows := metadata.num_rows) > max(size, ROWS_ALWAYS_ALLOWED):
+        raise InputError(f"{name} would unpack to {rows:,} rows, over one for each byte.")
+    groups = map(metadata.row_group, range(metadata.num_row_groups))
+    chunks = (group.column(at) for group in groups for at in range(group.num_columns))
+    unpacked = sum(max(chunk.total_uncompressed_size, chunk.num_values) for chunk in chunks)
+    if unpacked > FREE_EXPANSION_BYTES + MOST_EXPANSION * size:
+        raise InputError(f"{name} expands more than {MOST_EXPANSION} times.")
 
 
 def stored_in(table: Any) -> bytes | None:
@@ -111,9 +119,8 @@ def joined(tables: Sequence[Any], name: str) -> Any:
     """One table from shards, whose columns may differ in order and in width of type."""
     import pyarrow as pa
 
-    tables = [table for table in tables if len(table)] or tables[
-        :1
-    ]  # Types of nothing are a guess.
+    # The types of a table without rows are only a guess.
+    tables = [table for table in tables if len(table)] or tables[:1]
     try:
         return pa.concat_tables(tables, promote_options="permissive") if tables[1:] else tables[0]
     except pa.ArrowException as error:
@@ -121,11 +128,9 @@ def joined(tables: Sequence[Any], name: str) -> Any:
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            if entry.name.startswith((".", "_")):
-                continue
-            if "=" in entry.name and entry.is_dir(follow_symlinks=False):
-                yield from _walk(Path(entry.path))
-            elif entry.name.lower().endswith(SUFFIXES) and entry.is_file():
-                yield Path(entry.path)
+    files, folders = list_folder(str(folder))
+    shards = (Path(path) for path in files if path.lower().endswith(SUFFIXES))
+    yield from (path for path in shards if path.name[0] != "_" and path.is_file())
+    for path in map(Path, folders):
+        if "=" in path.name and path.name[0] != "_" and not path.is_symlink():
+            yield from _walk(path)

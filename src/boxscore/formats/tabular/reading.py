@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from boxscore.formats.common.values import usable_sizes
 from boxscore.formats.tabular.naming import Fields
 from boxscore.formats.tabular.outlines import outline_columns
 from boxscore.formats.tabular.sheet import Column, Sheet
@@ -142,7 +143,7 @@ def _image_sizes(sheet: Sheet, fields: Fields, image: Indices, images: int) -> F
         if not (np.abs(extent - given[:, 0]) > 1).any():
             return None
     sizes[image[(sizes[image] != given).any(axis=1)]] = np.nan
-    return np.where(np.isfinite(sizes) & (sizes > 0), sizes, np.nan)
+    return usable_sizes(sizes)
 
 
 def _unpacked(sheet: Sheet, fields: Fields) -> Sheet:

@@ -13,8 +13,10 @@ from unicodedata import normalize
 
 import numpy as np
 
+from boxscore.formats.common.values import TRUTH_VALUES
 from boxscore.formats.tabular.naming import plain_name
 from boxscore.support.arrays import Array, Flags, Floats
+from boxscore.support.collector import collector_paused
 from boxscore.support.errors import InputError, show, show_some
 from boxscore.tables import Encoded, Origin
 from boxscore.tables.ids import factorised, without_unused
@@ -22,7 +24,6 @@ from boxscore.tables.ids import factorised, without_unused
 # Numbers, with NaN for a blank; repeated values; or anything, with None for a blank.
 Column: TypeAlias = "Array | Encoded | Sequence[Any]"
 
-TRUTH_VALUES = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 BLANKS = {"", "na", "n/a", "#n/a", "null", "none"}
 # With a leading zero it is a name, such as 000139, and has to stay as written.
 WHOLE_NUMBER = re.compile(r"(0|-?[1-9]\d{0,29})([.,]0*)?", re.ASCII)
@@ -129,11 +130,12 @@ class Sheet:
         values = self.cells(position)
         if str not in set(map(type, values)):
             return values
-        for row, value in enumerate(values):
-            try:
-                values[row] = _from_text(value) if isinstance(value, str) else value
-            except (ValueError, RecursionError):
-                raise self.cell_error(row, position, "a list", value) from None
+        with collector_paused():
+            for row, value in enumerate(values):
+                try:
+                    values[row] = _from_text(value) if isinstance(value, str) else value
+                except (ValueError, RecursionError):
+                    raise self.cell_error(row, position, "a list", value) from None
         return values
 
     def cell_error(self, row: int, position: int, wanted: str, found: Any) -> InputError:
@@ -182,11 +184,13 @@ def _number(cell: Any, decimal_mark: str) -> float:
 
 def _from_text(text: str) -> Any:
     """JSON, or a list of numbers as Python and NumPy print them."""
-    if not text.strip():
-        return None
+    import msgspec
+
     try:
-        return json.loads(text)
-    except ValueError:
-        if "{" in text:
+        return msgspec.json.decode(text)
+    except (msgspec.DecodeError, ValueError):
+        if not text.strip():
+            return None
+        if "{" in text or text.count("[") > 1:
             return json.loads(text.replace("'", '"'))
         return [float(item) for item in text.strip("[]() ").replace(",", " ").split()]

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from boxscore.formats.common.values import usable_sizes
 from boxscore.support.errors import InputError, show
 from boxscore.tables import Classes, Images, Instances, Origin, Truth, VerifiedLabels
 from boxscore.tables.ids import id_array, positions
@@ -61,8 +62,7 @@ def _catalogs(parts: list[dict[str, Any]], name: str) -> dict[str, Any]:
 
     sizes, frequency = column("images", "sizes"), column("classes", "frequency")
     if sizes is not None:
-        sizes = np.array(sizes, np.float64).reshape(len(column("images", "ids")), 2)
-        sizes[sizes <= 0] = np.nan
+        sizes = usable_sizes(sizes)
     images = Images.of(
         column("images", "ids"),
         column("images", "names"),

@@ -1,5 +1,7 @@
 """PASCAL VOC: one XML file per image, and `comp4_det_*` results, one text file per class."""
 
-from boxscore.formats.voc.reading import read_predictions, read_truth, recognises
+from boxscore.formats.voc.reading import read_predictions, read_truth, recognises, results_for
 
-__all__ = ["read_predictions", "read_truth", "recognises"]
+HAS_SPLITS = True
+
+__all__ = ["read_predictions", "read_truth", "recognises", "results_for"]

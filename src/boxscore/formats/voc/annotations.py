@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate, chain
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from boxscore.formats.filenames import stem
-from boxscore.formats.folder import image_ids, read_batches
-from boxscore.formats.lines import Places
-from boxscore.formats.source import Source
-from boxscore.formats.xml import Element, parse_xml
+from boxscore.formats.common.filenames import stem
+from boxscore.formats.common.folder import image_ids, read_batches
+from boxscore.formats.common.memo import remembered
+from boxscore.formats.common.places import Places
+from boxscore.formats.common.source import Source
+from boxscore.formats.common.values import TRUTH_VALUES, usable_sizes
+from boxscore.formats.common.xml import Element, parse_xml
 from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError, show
 from boxscore.support.threads import parallel_map
 from boxscore.tables import Encoded, Images, Origin, Predictions, Truth
+from boxscore.tables.ids import factorised
 
 ROOT = "annotation"
 CORNERS = tuple(f"bndbox/{corner}" for corner in ("xmin", "ymin", "xmax", "ymax"))
@@ -27,7 +30,8 @@ SIDES = ("size/width", "size/height")
 UTF8_PROLOGUE = re.compile(
     rb"""(\xef\xbb\xbf)?\s*(<\?xml\s+version=.1\.0.(\s+encoding=.utf-?8.)?\s*\?>)?\s*""", re.I
 )
-FLAGS = {"": 0, "0": 0, "1": 1, "false": 0, "true": 1, "no": 0, "yes": 1, "unspecified": 0}
+FLAGS = {"": 0.0, "unspecified": 0.0, **TRUTH_VALUES}
+OF_OBJECT = ("name", "difficult", "score", "confidence", *CORNERS)
 
 
 class _Fields(NamedTuple):
@@ -39,47 +43,45 @@ class _Fields(NamedTuple):
 
 def read_objects(source: Source, paths: Sequence[str]) -> Truth:
     """Read files that were found through `source`. The boxes of a `<part>` are not objects."""
-    fields, columns = _read(source, paths, ["difficult"])
+    fields, columns = _read(source, paths)
     return Truth(difficult=_difficult(fields["difficult"], columns["origin"]), **columns)
 
 
 def read_detections(source: Source, paths: Sequence[str]) -> Predictions:
     """The same, where each object has a score."""
-    fields, columns = _read(source, paths, ["score", "confidence"])
+    fields, columns = _read(source, paths)
     texts = [a or b for a, b in zip(fields["score"], fields["confidence"], strict=True)]
     return Predictions(scores=_numbers(texts, "score", columns["origin"]), **columns)
 
 
-def _read(
-    source: Source, paths: Sequence[str], own_tags: list[str]
-) -> tuple[dict[str, list[str]], dict[str, Any]]:
+@remembered
+def _read(source: Source, paths: Sequence[str]) -> tuple[dict[str, list[str]], dict[str, Any]]:
     """The text of each field, and the arguments that both tables take."""
-    wanted = ("name", *CORNERS, *own_tags)
     batches: list[_Fields] = parallel_map(
-        lambda batch: _extract(_parse(*batch), wanted), read_batches(source, paths, BATCH_BYTES)
+        lambda batch: _extract(_parse(*batch)), read_batches(source, paths, BATCH_BYTES)
     )
     counts = [count for batch in batches for count in batch.counts]
     fields = {
         name: list(chain.from_iterable(batch.fields[name] for batch in batches))
         for name in batches[0].fields
     }
-    numbers = [range(1, count + 1) for count in counts]
-    origin = Origin(source.name, Places(paths, [0, *accumulate(counts)], numbers, "object"))
+    origin = Origin(source.name, Places(paths, counts, "object"))
     ids = image_ids(paths)
-    names = [" ".join(name.split()) for name in fields["name"]]
-    if "" in names:
-        raise origin.error(names.index(""), "the object has no <name>.")
+    codes, written = factorised(fields["name"])
+    if "" in (names := [" ".join(name.split()) for name in written]):
+        raise origin.error(int(np.argmax(codes == names.index(""))), "the object has no <name>.")
+    sizes = usable_sizes(np.column_stack([_numbers_or_nan(fields[side]) for side in SIDES]))
     return fields, {
         "image_ids": Encoded(np.repeat(np.arange(len(ids), dtype=np.int32), counts), ids),
-        "labels": names,
+        "labels": Encoded(codes, names),
         "boxes": np.column_stack([_numbers(fields[tag], tag, origin) for tag in CORNERS]),
         "layout": "xyxy",
-        "images": Images.of(ids, _file_names(ids, fields["filename"]), sizes=_sizes(fields)),
+        "images": Images.of(ids, _file_names(ids, fields["filename"]), sizes=sizes),
         "origin": origin,
     }
 
 
-def _parse(paths: list[str], contents: list[bytes]) -> Element:
+def _parse(paths: Sequence[str], contents: list[bytes]) -> Element:
     """One tree with a child for each file. One parse does for plain UTF-8 files that are sound."""
     bodies = [data if data[:2] == b"<a" else UTF8_PROLOGUE.sub(b"", data, 1) for data in contents]
     if all(
@@ -104,24 +106,24 @@ def _parse(paths: list[str], contents: list[bytes]) -> Element:
     return tree
 
 
-def _extract(tree: Element, wanted: Sequence[str]) -> _Fields:
+def _extract(tree: Element) -> _Fields:
     roots = list(tree)
     objects = [list(root.iter("object")) for root in roots]
     every = list(chain.from_iterable(objects))
     fields = {path: _texts(tree, ROOT, roots, path) for path in ("filename", *SIDES)}
-    fields |= {path: _texts(tree, f"{ROOT}/object", every, path) for path in wanted}
+    fields |= {path: _texts(tree, f"{ROOT}/object", every, path) for path in OF_OBJECT}
     return _Fields(list(map(len, objects)), fields)
 
 
 def _texts(tree: Element, prefix: str, parents: list[Element], path: str) -> list[str]:
     """Per parent, the text at `path`, or "". The parents are at `prefix` in the tree."""
+    if next(tree.iter(path.rpartition("/")[2]), None) is None:
+        return [""] * len(parents)
     # The query finds at most one text per parent, so the right count means one for each.
     query = f"{prefix}/{path.replace('/', '[1]/')}[1]/text()[1]"
     texts: Any = tree.xpath(query, smart_strings=False)
     if len(texts) == len(parents):
         return list(texts)
-    if next(tree.iter(path.rpartition("/")[2]), None) is None:
-        return [""] * len(parents)
     return [parent.findtext(path) or "" for parent in parents]
 
 
@@ -138,7 +140,8 @@ def _numbers_or_nan(texts: list[str]) -> Floats:
     try:
         return np.fromiter(map(float, texts), np.float64, len(texts))
     except ValueError:
-        return np.array([_number(text) for text in texts], np.float64)
+        codes, distinct = factorised(texts)
+        return np.array(list(map(_number, distinct)), np.float64)[codes]
 
 
 def _number(text: str) -> float:
@@ -157,13 +160,6 @@ def _difficult(texts: list[str], origin: Origin) -> list[float]:
         if np.isnan(flag):
             raise origin.error(texts.index(text), f"<difficult> must be 0 or 1, not {show(text)}.")
     return [flags[text] for text in texts]
-
-
-def _sizes(fields: dict[str, list[str]]) -> Floats:
-    """Labelling tools write 0, or nothing, for a size that they could not read."""
-    sizes = np.column_stack([_numbers_or_nan(fields[side]) for side in SIDES])
-    sizes[~((sizes > 0) & np.isfinite(sizes)).all(axis=1)] = np.nan
-    return sizes
 
 
 def _file_names(ids: list[str], written: list[str]) -> list[str]:

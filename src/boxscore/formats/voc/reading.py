@@ -6,14 +6,14 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from boxscore.formats.filenames import stem
-from boxscore.formats.folder import file_stem, files_below, heads, subfolder
-from boxscore.formats.lines import Grammar
-from boxscore.formats.lists import read_image_set
-from boxscore.formats.per_class import class_files, read_class_files
-from boxscore.formats.source import Source, list_files
+from boxscore.formats.common.filenames import stem
+from boxscore.formats.common.folder import file_stem, files_below, heads, subfolder
+from boxscore.formats.common.lines import Grammar
+from boxscore.formats.common.lists import read_image_set
+from boxscore.formats.common.per_class import class_files, read_class_files
+from boxscore.formats.common.source import Source, list_files
+from boxscore.formats.common.xml import root_tag
 from boxscore.formats.voc.annotations import ROOT, read_detections, read_objects
-from boxscore.formats.xml import root_tag
 from boxscore.support.errors import InputError, choose, show_some
 from boxscore.support.options import Options
 from boxscore.tables import Predictions, Truth
@@ -54,15 +54,16 @@ def read_predictions(source: Source, options: Options) -> Predictions:
     if not paths and (annotations := _annotation_files(source)):
         return read_detections(source, annotations)
     if "split" in options:
-        paths = [path for path in paths if _set_of(path) == options["split"]] or paths
+        paths = results_for(source, options["split"]) or paths
     paths = paths or source.files(".txt")
     boxes, columns = read_class_files(source, paths, RESULT_FILE, RESULT_LINE)
     return Predictions(boxes=boxes, layout="xyxy", **columns)
 
 
-def _set_of(path: str) -> str | None:
-    match = RESULT_FILE.fullmatch(file_stem(path))
-    return match["set"] if match else None
+def results_for(source: Source, split: str) -> list[str]:
+    """The `comp4_det_*` files of one image set."""
+    matches = {p: RESULT_FILE.fullmatch(file_stem(p)) for p in class_files(source, RESULT_FILE)}
+    return [path for path, match in matches.items() if match and match["set"] == split]
 
 
 def _annotation_files(source: Source) -> list[str]:

@@ -2,4 +2,6 @@
 
 from boxscore.formats.yolo.reading import read_predictions, read_truth, recognises
 
+HAS_SPLITS = True
+
 __all__ = ["read_predictions", "read_truth", "recognises"]

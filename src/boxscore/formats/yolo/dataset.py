@@ -8,14 +8,14 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from boxscore.formats.filenames import IMAGE_SUFFIXES, plain_path, without_extension
-from boxscore.formats.folder import file_stem, files_below, subfolder, subfolders
-from boxscore.formats.lines import sample_fields
-from boxscore.formats.lists import read_image_set
-from boxscore.formats.per_image import label_files
-from boxscore.formats.settings import YAML_SUFFIXES
-from boxscore.formats.source import Source, list_files
-from boxscore.formats.splits import DEFAULT_SPLIT, SPLIT, choose_split, split_named
+from boxscore.formats.common.filenames import IMAGE_SUFFIXES, plain_path, without_extension
+from boxscore.formats.common.folder import file_stem, files_below, subfolder, subfolders
+from boxscore.formats.common.lines import sample_fields
+from boxscore.formats.common.lists import read_image_set
+from boxscore.formats.common.per_image import label_files
+from boxscore.formats.common.settings import YAML_SUFFIXES
+from boxscore.formats.common.source import Source, list_files
+from boxscore.formats.common.splits import DEFAULT_SPLIT, SPLIT, choose_split, split_named
 from boxscore.formats.yolo.description import (
     USUAL_YAML,
     Description,

@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from boxscore.formats.names import names_from, read_names
-from boxscore.formats.settings import YAML_SUFFIXES, parse_yaml, read_settings
-from boxscore.formats.source import Source, list_files
+from boxscore.formats.common.names import names_from, read_names
+from boxscore.formats.common.settings import YAML_SUFFIXES, parse_yaml, read_settings
+from boxscore.formats.common.source import Source, list_files
 from boxscore.support.errors import InputError, show
 from boxscore.tables import Classes
 

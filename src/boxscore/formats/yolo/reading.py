@@ -7,13 +7,17 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from boxscore.formats.folder import subfolder
-from boxscore.formats.guessing import LARGEST_FRACTION, are_fractions, likeliest_layout, sample
-from boxscore.formats.lines import Grammar, Lines, is_number, read_lines, sample_fields
-from boxscore.formats.names import has_only_numbers, with_names
-from boxscore.formats.per_image import class_number, label_files, shared_columns
-from boxscore.formats.sizes import header_sizes, with_listed
-from boxscore.formats.source import Source, open_source
+from boxscore.formats.common.folder import subfolder
+from boxscore.formats.common.guessing import (
+    LARGEST_FRACTION,
+    are_fractions,
+    likeliest_layout,
+)
+from boxscore.formats.common.lines import Grammar, Lines, is_number, read_lines, sample_fields
+from boxscore.formats.common.names import has_only_numbers, with_names
+from boxscore.formats.common.per_image import class_number, label_files, shared_columns
+from boxscore.formats.common.sizes import header_sizes, with_listed
+from boxscore.formats.common.source import Source, open_source
 from boxscore.formats.yolo import shapes
 from boxscore.formats.yolo.dataset import find_split, is_dataset
 from boxscore.formats.yolo.description import Description, description_in
@@ -159,7 +163,7 @@ def _check_fractions(boxes: Floats, rows: Rows, side: str) -> None:
             f"{rows.origin.where(row)}: YOLO's coordinates are fractions of the image, "
             f"but the box is {boxes[row].tolist()}."
         )
-        if are_fractions(sample(boxes)) or (boxes.max(axis=1) <= 1).any():
+        if are_fractions(boxes) or (boxes.max(axis=1) <= 1).any():
             raise InputError(f"{problem} Divide it by the image's width and height.")
         fix = [f"--{side}-boxes", likeliest_layout(boxes) if rows.width == BOX else "cxcywh"]
         raise InputError(f"{problem} For pixels, name their layout, as in {' '.join(fix)}.", fix)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boxscore.formats.guessing import FEW, likeliest_layout, misfit, sample
+from boxscore.formats.common.guessing import FEW, likeliest_layout, misfit, sample
 from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError
 from boxscore.support.options import Options

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from boxscore.formats.guessing import sample
+from boxscore.formats.common.guessing import sample
 from boxscore.support.arrays import Array, Floats
 from boxscore.support.errors import InputError
-from boxscore.tables import Origin
+from boxscore.tables import Masks, Origin
 
 BOX, QUAD = 4, 8
 # Keypoints lie in their box, or a little outside it: this share of them, within this many
@@ -40,6 +40,12 @@ class Rows(NamedTuple):
         """Rows that all have one length, each cut to `width`."""
         return self.numbers.reshape(len(self.counts), -1 if len(self.counts) else width)[:, :width]
 
+    def points(self) -> Floats:
+        """[P, 2] the numbers of all the rows, in pairs."""
+        ends = self.starts + self.counts
+        gaps = ends[np.append(self.starts[1:], len(self.numbers)) > ends]  # Where the scores are.
+        return np.delete(self.numbers, gaps).reshape(-1, 2)
+
     def refuse(self, bad: Array, problem: str) -> None:
         """Refuse the first row that is `bad`."""
         if bad.any():
@@ -59,18 +65,39 @@ def keypoint_numbers(rows: Rows, shape: tuple[int, int] | None, must_be_poses: b
         problem = f"found {{count}} coordinates, where the first pose has {rows.counts[0]}."
         rows.refuse(rows.counts != rows.counts[0], problem)
     if rows.width is None or rows.width <= BOX:
+        _refuse_damaged_poses(rows)
         return 3 if must_be_poses else None
     table = sample(rows.table(rows.width))
-    pairs, triples = share_in_box(table, 2), share_in_box(table, 3)
-    flags = table[:, BOX + 2 :: 3]  # A polygon can have 0 and 1 there too, but not 2.
-    has_flags = triples >= 0 and np.isin(flags, (0, 1, 2)).all() and (pairs < 0 or 2 in flags)
-    if has_flags or triples >= max(MOST_POINTS, pairs + CLEAR_LEAD):
+    if _has_triples(table):
         return 3
     if must_be_poses:
+        pairs, triples = share_in_box(table, 2), share_in_box(table, 3)
         if max(pairs, triples) < 0:
             raise rows.origin.error(0, f"{rows.width} coordinates are not a box and keypoints.")
         return 3 if triples > pairs else 2
     return None
+
+
+def _has_triples(table: Floats) -> bool:
+    pairs, triples = share_in_box(table, 2), share_in_box(table, 3)
+    flags = table[:, BOX + 2 :: 3]  # A polygon can have 0 and 1 there too, but not 2.
+    has_flags = triples >= 0 and np.isin(flags, (0, 1, 2)).all() and (pairs < 0 or 2 in flags)
+    return bool(has_flags or triples >= max(MOST_POINTS, pairs + CLEAR_LEAD))
+
+
+def _refuse_damaged_poses(rows: Rows) -> None:
+    """One line of another length must not make polygons of all the poses."""
+    usual = int(np.median(rows.counts)) if len(rows.counts) and not rows.width else 0
+    starts = rows.starts[rows.counts == usual]
+    is_most = len(starts) >= max(ENOUGH_ROWS, len(rows.counts) / 2)
+    if (
+        usual > BOX
+        and is_most
+        and _has_triples(rows.numbers[sample(starts)[:, None] + np.arange(usual)])
+    ):
+        rows.refuse(
+            rows.counts != usual, f"found {{count}} coordinates, where the poses have {usual}."
+        )
 
 
 def are_unscored_poses(rows: Rows) -> bool:
@@ -124,15 +151,16 @@ def outlines(rows: Rows, geometry: str) -> dict[str, Any]:
     if geometry == "oriented":
         problem = "found {count} coordinates, where --geometry oriented needs four corners."
         rows.refuse(rows.counts != QUAD, problem)
-    if is_box.all():
-        boxes = rows.table(BOX)
-    else:
-        boxes = _hulls(rows)
-        boxes[is_box] = rows.numbers[rows.starts[is_box, None] + np.arange(BOX)]
+    if geometry == "box" and is_box.all():
+        return {"boxes": rows.table(BOX)}
+    points = rows.points()
+    boxes = _hulls(rows, points)
+    boxes[is_box] = rows.numbers[rows.starts[is_box, None] + np.arange(BOX)]
     if geometry == "mask":
-        spans = zip(rows.starts.tolist(), rows.counts.tolist(), strict=True)
-        masks = [[rows.numbers[start : start + n]] if n > BOX else [] for start, n in spans]
-        return {"boxes": boxes, "masks": masks}
+        lengths = rows.counts // 2
+        is_area = lengths > 2
+        points = points if is_area.all() else points[np.repeat(is_area, lengths)]
+        return {"boxes": boxes, "masks": Masks.of_outlines(points, lengths * is_area, rows.origin)}
     return (
         {"boxes": boxes, "corners": rows.table(QUAD)}
         if geometry == "oriented"
@@ -140,11 +168,8 @@ def outlines(rows: Rows, geometry: str) -> dict[str, Any]:
     )
 
 
-def _hulls(rows: Rows) -> Floats:
+def _hulls(rows: Rows, points: Floats) -> Floats:
     """The box around each polygon, as centre and size. A row without points gets an empty one."""
-    ends = rows.starts + rows.counts
-    gaps = ends[np.append(rows.starts[1:], len(rows.numbers)) > ends]  # Where the scores are.
-    points = np.delete(rows.numbers, gaps).reshape(-1, 2)
     drawn = rows.counts > 0
     firsts = (np.cumsum(rows.counts) - rows.counts)[drawn] // 2
     boxes = np.zeros((len(drawn), BOX))

@@ -1,8 +1,8 @@
-"""What masks and quadrilaterals share: ruling pairs out by their boxes. Also the masks' overlap."""
+"""What masks and quadrilaterals share: IoU from areas, and a bound on it. Also masks' overlap."""
 
 import cython
 import numpy as np
-from cython import Py_ssize_t, address, cfunc, declare, double, exceptval, nogil, pointer
+from cython import Py_ssize_t, address, bint, cfunc, declare, double, exceptval, nogil, pointer
 from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Doubles, Ints, Matrix
 from cython.cimports.libc.stdint import int32_t, int64_t
 
@@ -10,6 +10,26 @@ Longs = cython.typedef(cython.const[int64_t][::1])
 
 # Leaves room for rounding, so that no pair is ruled out in error.
 MARGIN = declare(double, 1 - 1e-6)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def overlap_ratio(shared: double, own: double, other: double, is_region: bint) -> double:
+    """The shared area over the union, or over `own` where the other shape is a region."""
+    shared = min(shared, own, other)  # Rounding must not take it past 1.
+    return shared / (own if is_region else own + other - shared) if shared > 0 else 0.0
+
+
+def overlap_ratios(shared: Doubles, own: Doubles, other: Doubles, regions: Bytes) -> np.ndarray:
+    """The same for each pair."""
+    result = np.empty(shared.shape[0])
+    ratios: double[::1] = result
+    pair: Py_ssize_t
+    with nogil:
+        for pair in range(shared.shape[0]):
+            ratios[pair] = overlap_ratio(shared[pair], own[pair], other[pair], regions[pair])
+    return result
 
 
 def promising_pairs(pairs, detection_side, object_side, regions: Bytes, floor: double) -> tuple:
@@ -33,10 +53,9 @@ def promising_pairs(pairs, detection_side, object_side, regions: Bytes, floor: d
             j: int32_t = objects[pair]
             width: double = min(a[i, 0] + a[i, 2], b[j, 0] + b[j, 2]) - max(a[i, 0], b[j, 0])
             height: double = min(a[i, 1] + a[i, 3], b[j, 1] + b[j, 3]) - max(a[i, 1], b[j, 1])
-            shared: double = min(max(width, 0.0) * max(height, 0.0), a_areas[i], b_areas[j])
-            divisor: double = a_areas[i] if regions[j] else a_areas[i] + b_areas[j] - shared
+            shared: double = max(width, 0.0) * max(height, 0.0)
             kept[0, count], kept[1, count] = i, j
-            count += shared >= MARGIN * floor * divisor
+            count += overlap_ratio(shared, a_areas[i], b_areas[j], regions[j]) >= MARGIN * floor
     return result[0, :count], result[1, :count]
 
 
@@ -58,19 +77,22 @@ def shared_pixels(a_side, b_side) -> np.ndarray:
             a_count: int64_t = a_starts[a_masks[pair] + 1] - a
             b_count: int64_t = b_starts[b_masks[pair] + 1] - b
             if a_count and b_count:
-                shared[pair] = _shared(address(a_edges[a]), a_count, address(b_edges[b]), b_count)
+                shared[pair] = shared_length(
+                    address(a_edges[a]), a_count, address(b_edges[b]), b_count
+                )
     return result
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def _shared(
+def shared_length(
     a: pointer[cython.const[int64_t]],
     a_count: int64_t,
     b: pointer[cython.const[int64_t]],
     b_count: int64_t,
 ) -> int64_t:
+    """The pixels in both of two masks, from their edges."""
     total: int64_t = 0
     i: int64_t
     j: int64_t = 0

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from boxscore.presentation.terminal import printable
+from boxscore.presentation.common.wording import printable
 from boxscore.support.errors import choose, import_extra
 from boxscore.support.files import atomic_path
 from boxscore.support.options import PathLike

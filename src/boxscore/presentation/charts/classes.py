@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from boxscore.analysis.answer import whole_number
+from boxscore.analysis.common.arguments import whole_number
 from boxscore.analysis.uncertainty import Comparison, Intervals
 from boxscore.presentation.charts.chart import (
     BLUE,
@@ -20,7 +20,7 @@ from boxscore.presentation.charts.chart import (
     name_axis,
     rows_size,
 )
-from boxscore.presentation.terminal import figure
+from boxscore.presentation.common.wording import figure
 
 MOST_CLASSES = 100
 

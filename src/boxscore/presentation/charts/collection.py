@@ -9,7 +9,7 @@ from pathlib import Path
 from boxscore.analysis.uncertainty import Comparison, Intervals
 from boxscore.presentation.charts import classes, curves, mistakes
 from boxscore.presentation.charts.chart import Chart
-from boxscore.presentation.study import Study
+from boxscore.presentation.common.study import Study
 from boxscore.results import Result
 from boxscore.support.files import atomic_path, make_folder
 from boxscore.support.options import PathLike

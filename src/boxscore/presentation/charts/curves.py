@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from boxscore.analysis.answer import checked_result
+from boxscore.analysis.common.arguments import checked_result
 from boxscore.analysis.errors import Calibration
 from boxscore.presentation.charts.chart import BLUE, FAINT, PALETTE, Chart, data, label
 from boxscore.presentation.charts.lines import DASHED, DASHES, Axes, Line, draw, model_styles
 from boxscore.presentation.charts.tracing import RECALL_AXES, Tracer
-from boxscore.presentation.terminal import figure
+from boxscore.presentation.common.wording import figure
 from boxscore.protocols.registry import COCO
 from boxscore.results import Result, score_dataset
 from boxscore.results.summary import mean_ap
@@ -30,7 +30,7 @@ def precision_recall(
         title = f"Precision and recall: {label(result.class_names[result.class_position(of)])}"
         caption = f"{at} AP averages the interpolated curve. The dot marks the best F1."
         return Chart(title, caption, draw(RECALL_AXES, tracer.precision_recall(of)))
-    recalls, curves = tracer.models[0].recalls, [model.with_objects() for model in tracer.models]
+    recalls, curves = tracer.models[0].recalls, [model.with_objects for model in tracer.models]
     lines, behind, caption = [], [], f"{at} The mean of the classes' interpolated curves."
     if not others and len(totals.classes) <= len(PALETTE):
         caption = f"{at} Each class's interpolated curve, which its AP averages."

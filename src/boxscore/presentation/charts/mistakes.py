@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from boxscore.analysis.answer import whole_number
+from boxscore.analysis.common.arguments import whole_number
 from boxscore.analysis.errors import ConfusionMatrix, ErrorBreakdown
 from boxscore.presentation.charts.chart import (
     BLUE,
@@ -20,7 +20,7 @@ from boxscore.presentation.charts.chart import (
     rows_size,
 )
 from boxscore.presentation.charts.lines import model_styles
-from boxscore.presentation.terminal import figure
+from boxscore.presentation.common.wording import figure
 from boxscore.support.arrays import Counts
 
 MOST_CLASSES = 30

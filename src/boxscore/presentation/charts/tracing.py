@@ -8,14 +8,15 @@ from functools import cached_property
 
 import numpy as np
 
-from boxscore.analysis.answer import checked_result
+from boxscore.analysis.common.arguments import checked_result
 from boxscore.analysis.cutoffs import Goal
-from boxscore.analysis.cutoffs.sweep import Sweep, cutoffs_of, split_sweeps
+from boxscore.analysis.cutoffs.sweep import Sweep
 from boxscore.engine import accumulate
 from boxscore.presentation.charts.chart import FAINT, GREEN, VERMILION
 from boxscore.presentation.charts.lines import DASHED, DOTTED, Axes, Line, model_styles
 from boxscore.protocols.integrals import HUNDRED_AND_ONE_POINT
 from boxscore.results import Result
+from boxscore.results.records import count_fields
 from boxscore.support.arrays import Array, Floats
 from boxscore.support.options import Id
 
@@ -58,12 +59,12 @@ class Tracer:
                 recall, precision, _ = model.result.curve(name, iou=self.iou)
                 kept = self._thinned(_corners(recall))
                 lines.append(Line("measured", recall[kept], precision[kept], FAINT, width=1.2))
-            recall, precision = model.recalls, model.interpolated[label]
+            recall, precision = model.recalls, model.interpolated(label)
             kept = _corners(precision)
             lines.append(
                 Line(letter or "interpolated", recall[kept], precision[kept], colour, dash)
             )
-            _, precision, recall = _rates(model.sweep(label), np.array([model.best_cutoff(label)]))
+            _, precision, recall = model.rates(label, model.best_cutoff(label))
             lines.append(Line.dot(recall[0], precision[0], colour))
         return lines
 
@@ -72,14 +73,14 @@ class Tracer:
         lines, axes = [], self.score_axes
         for model, (letter, colour, dash) in zip(self.models, self.styles, strict=True):
             label = None if name is None else model.result.class_position(name)
-            best = np.array([model.best_cutoff(label)])
+            best = model.best_cutoff(label)
             cutoffs = np.sort(np.append(np.linspace(axes.low, axes.high, self.points // 2), best))
-            f1, precision, recall = _rates(model.sweep(label), cutoffs)
+            f1, precision, recall = model.rates(label, cutoffs)
             if self.alone:
                 lines.append(Line("precision", cutoffs, precision, GREEN, DASHED, 1.5))
                 lines.append(Line("recall", cutoffs, recall, VERMILION, DOTTED, 1.8))
             lines.append(Line(letter or "F1", cutoffs, f1, colour, dash))
-            lines.append(Line.dot(best[0], _rates(model.sweep(label), best)[0, 0], colour))
+            lines.append(Line.dot(best[0], model.rates(label, best)[0, 0], colour))
         return lines
 
     def _thinned(self, rows: Array) -> Array:
@@ -98,44 +99,45 @@ class _Curves:
         self.recalls = self.integral.recalls
 
     @cached_property
-    def interpolated(self) -> Floats:
-        """[class, recall] precision, NaN for a class without objects."""
+    def with_objects(self) -> Floats:
+        """[class, recall] interpolated precision, for the classes in `totals`."""
         result, totals = self.result, self.result.totals[0]
         if self.integral != result.rules.integral:
             table = replace(result.matches, protocol=replace(result.rules, integral=self.integral))
             [totals] = accumulate(table, result.ranking, size_ranges=[0])
-        precision = np.full((len(result.class_catalog), len(self.recalls)), np.nan)
-        precision[totals.classes] = totals.samples[:, self.threshold]
-        return precision
+        return totals.samples[:, self.threshold]
 
-    def with_objects(self) -> Floats:
-        """The rows of `interpolated` that are defined."""
-        return self.interpolated[self.result.totals[0].classes]
+    def interpolated(self, label: int) -> Floats:
+        """One class's row of those, or NaN if it has no objects."""
+        if not self.result.tally.objects[label]:
+            return np.full(len(self.recalls), np.nan)
+        row: Floats = self.with_objects[self.result.totals[0].classes.searchsorted(label)]
+        return row
 
-    def sweep(self, label: int | None) -> Sweep:
-        return self._pooled if label is None else self._by_class[label]
+    def best_cutoff(self, label: int | None) -> Floats:
+        """[1] the score with the best F1, for a class or all together."""
+        _, best = self._pooled if label is None else self._by_class
+        return best[[label or 0]]
 
-    def best_cutoff(self, label: int | None) -> float:
-        sweep = self.sweep(label)
-        cutoffs = cutoffs_of([sweep])
-        return Goal().choose(cutoffs, sweep.at(cutoffs), sweep.objects, self.result.matches.images)
+    def rates(self, label: int | None, cutoffs: Floats) -> Floats:
+        """[3, cut-off] F1, precision and recall. A ratio of 0 to 0 is NaN."""
+        (sweep, _), part = self._pooled if label is None else self._by_class, label or 0
+        hits, alarms = sweep.at(part, cutoffs)
+        with np.errstate(invalid="ignore"):
+            fields = count_fields(sweep.objects[part], hits, alarms, np.divide)
+        return np.array([fields[key] for key in ("F1", "precision", "recall")])
 
     @cached_property
-    def _pooled(self) -> Sweep:
-        return Sweep.of(self.result.matches, self.threshold)
+    def _pooled(self) -> tuple[Sweep, Floats]:
+        return self._swept(by_class=False)
 
     @cached_property
-    def _by_class(self) -> list[Sweep]:
-        table = self.result.matches
-        return split_sweeps(table, self.threshold, table.label, table.object_label, table.classes)
+    def _by_class(self) -> tuple[Sweep, Floats]:
+        return self._swept(by_class=True)
 
-
-def _rates(sweep: Sweep, cutoffs: Floats) -> Floats:
-    """[3, cut-off] F1, precision and recall. A ratio of 0 to 0 is NaN."""
-    hits, alarms = sweep.at(cutoffs)
-    with np.errstate(invalid="ignore"):
-        f1 = 2 * hits / (hits + alarms + sweep.objects)
-        return np.array([f1, hits / (hits + alarms), hits / sweep.objects])
+    def _swept(self, by_class: bool) -> tuple[Sweep, Floats]:
+        sweep = Sweep.of(self.result.matches, self.threshold, by_class=by_class)
+        return sweep, Goal().best(sweep, self.result.matches.images)
 
 
 def _corners(values: Floats) -> Array:

@@ -13,10 +13,12 @@ import numpy as np
 from boxscore.presentation.charts.chart import Chart
 from boxscore.presentation.charts.lines import Axes, Line, draw
 from boxscore.presentation.charts.tracing import MOST_POINTS, RECALL_AXES, Tracer
-from boxscore.presentation.study import Study
+from boxscore.presentation.common.study import Study
 
 # The classes share these points, so the more there are, the coarser their curves.
 POINTS_IN_ALL, FEWEST_POINTS = 50_000, 24
+# Past this, the page is too large to send and too slow to sort, so the rarest classes are left out.
+MOST_LISTED = 3000
 
 
 class ClassPanel(NamedTuple):
@@ -24,17 +26,18 @@ class ClassPanel(NamedTuple):
 
     charts: list[Chart]
     paths: dict[str, list[list[str]]]
+    unlisted: int
 
 
 def class_panel(study: Study) -> ClassPanel:
     """It lists the classes with objects, and for one model also those with only detections."""
-    listed = [
-        name
-        for name, scores in study.results[0].classes.items()
-        if scores.objects or (scores.detections and len(study.results) == 1)
-    ]
+    result = study.results[0]
+    objects, detections = result.tally.objects, result.tally.detections
+    labels = np.flatnonzero(objects + detections if len(study.results) == 1 else objects)
+    commonest = labels[np.lexsort((-detections[labels], -objects[labels]))[:MOST_LISTED]]
+    listed = [result.class_names[label] for label in np.sort(commonest).tolist()]
     if not listed:
-        return ClassPanel([], {})
+        return ClassPanel([], {}, 0)
     points = min(max(POINTS_IN_ALL // len(listed), FEWEST_POINTS), MOST_POINTS)
     tracer = Tracer(study.results, points=points)
     kinds = {
@@ -47,6 +50,7 @@ def class_panel(study: Study) -> ClassPanel:
             name: [list(map(axes.path, trace(name))) for axes, trace in kinds.values()]
             for name in listed
         },
+        len(labels) - len(listed),
     )
 
 

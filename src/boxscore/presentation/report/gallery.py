@@ -12,11 +12,12 @@ import numpy as np
 
 from boxscore.analysis.errors import image_outcomes, missed_objects
 from boxscore.analysis.uncertainty import Comparison
+from boxscore.analysis.uncertainty.pairing import pair_images
+from boxscore.presentation.common.study import Model, Study
 from boxscore.presentation.report.thumbnails import Thumbnail, thumbnails
-from boxscore.presentation.study import Model, Study
 from boxscore.support.arrays import Array, Flags, Floats
 from boxscore.support.options import Id, PathLike
-from boxscore.tables import Images, Instances, Predictions, Quads
+from boxscore.tables import Instances, Predictions, Quads
 from boxscore.tables.ids import id_array, positions
 from boxscore.tables.layouts import convert
 
@@ -74,7 +75,7 @@ def gallery_of(study: Study, folder: PathLike | None) -> Gallery:
             image.id
             for image in image_outcomes(first.result, score_cutoff=first.cutoff).worst(MOST_WORST)
         ]
-    images = _all_images(study)
+    images = pair_images(study.results[0].image_catalog, study.results[-1].image_catalog).images
     chosen = positions(id_array(ids), images.ids)
     pictures = [None] * len(ids) if folder is None else thumbnails(folder, images, chosen)
     judges = list(map(_Outcomes, study.models))
@@ -83,13 +84,6 @@ def gallery_of(study: Study, folder: PathLike | None) -> Gallery:
         for own, name, picture in zip(ids, images.take(chosen).titles(), pictures, strict=True)
     ]
     return Gallery(exhibits, folder is not None)
-
-
-def _all_images(study: Study) -> Images:
-    """Where the truth lists only images with objects, each model may bring others of its own."""
-    first, last = study.results[0].image_catalog, study.results[-1].image_catalog
-    only_last = positions(last.ids, first.ids) < 0
-    return first.extended(last.take(only_last)) if only_last.any() else first
 
 
 class _Outcomes:

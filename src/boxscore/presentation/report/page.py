@@ -13,11 +13,16 @@ from typing import Any
 from boxscore.analysis.errors import label_suspects
 from boxscore.analysis.uncertainty import Comparison, Intervals
 from boxscore.presentation.charts.collection import charts_of
+from boxscore.presentation.common.study import Study
+from boxscore.presentation.common.wording import (
+    describe_protocol,
+    figure,
+    printable,
+    score_text,
+    signed,
+)
 from boxscore.presentation.report.class_panel import class_panel
 from boxscore.presentation.report.gallery import gallery_of
-from boxscore.presentation.scores import describe_protocol
-from boxscore.presentation.study import Study
-from boxscore.presentation.terminal import figure, printable, signed
 from boxscore.results import Result
 from boxscore.support.errors import InputError, import_extra
 from boxscore.support.files import atomic_path
@@ -53,8 +58,7 @@ def save_report(
     study: Study, path: PathLike, images: PathLike | None = None, command: str | None = None
 ) -> None:
     """The same, sharing analyses with the plots. The report quotes `command`."""
-    if Path(path).suffix.lower() not in SUFFIXES:
-        raise InputError(f"The report is an HTML file, so end its name in .html, not {path}.")
+    check_report_path(path)
     templates = _templates()
     script = templates.loader.get_source(templates, "report.js")[0]
     newest, uncertainty = study.models[-1], study.uncertainty
@@ -83,6 +87,12 @@ def save_report(
         draft.write_bytes(page.encode())
 
 
+def check_report_path(path: PathLike) -> None:
+    """A slip in the command must not replace a file of another kind."""
+    if Path(path).suffix.lower() not in SUFFIXES:
+        raise InputError(f"The report is an HTML file, so end its name in .html, not {path}.")
+
+
 def _templates() -> Any:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
@@ -95,7 +105,7 @@ def _templates() -> Any:
     templates.filters.update(
         figure=figure,
         signed=signed,
-        score=_score,
+        score=score_text,
         thousands="{:,}".format,
         percent=lambda value: f"{100 * value:.4g}%",
         setting=_setting,
@@ -108,13 +118,6 @@ def _templates() -> Any:
 def _printable(value: Any) -> Any:
     """Control and direction-changing characters in a user's text are shown, not obeyed."""
     return printable(value) if type(value) is str else value
-
-
-def _score(value: float) -> str:
-    """Scores near 0 or 1, or on another scale, need more than three decimals."""
-    if not math.isfinite(value):
-        return "n/a"
-    return f"{value:.3f}" if 0.01 <= value <= 0.999 else f"{value:.6g}"
 
 
 def _short_names(results: Sequence[Result], side: str) -> list[str]:

@@ -13,9 +13,9 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from boxscore.alignment.images import find_images
-from boxscore.formats.filenames import IMAGE_SUFFIXES
-from boxscore.formats.folder import files_below
-from boxscore.formats.sizes import header_sizes
+from boxscore.formats.common.filenames import IMAGE_SUFFIXES
+from boxscore.formats.common.folder import files_below
+from boxscore.formats.common.sizes import header_sizes
 from boxscore.support.arrays import Floats, Indices
 from boxscore.support.errors import InputError
 from boxscore.support.options import PathLike

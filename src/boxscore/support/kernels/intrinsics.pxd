@@ -9,6 +9,7 @@ ctypedef const int32_t[::1] Ints
 ctypedef const uint64_t[::1] Words
 ctypedef const double[::1] Doubles
 ctypedef const double[:, ::1] Matrix
+ctypedef const int32_t[:, ::1] Spans  # Per row, where a value starts in a text, and its length.
 
 cdef extern from *:
     """

@@ -3,7 +3,13 @@
 import cython
 import numpy as np
 from cython import Py_ssize_t, cfunc, declare, exceptval, nogil, uchar
-from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Text, multiply_high, prefetch
+from cython.cimports.boxscore.support.kernels.intrinsics import (
+    Bytes,
+    Spans,
+    Text,
+    multiply_high,
+    prefetch,
+)
 from cython.cimports.libc.stdint import int32_t, int64_t, uint64_t
 from cython.cimports.libc.string import memcmp, memcpy
 
@@ -21,7 +27,7 @@ class Interner:
 
     count = declare(Py_ssize_t, visibility="readonly")
     slots: int32_t[::1]  # The code in each slot, or NONE.
-    prints: uint64_t[::1]  # Per code: the bytes themselves if they fit in a word, else their hash.
+    prints: uint64_t[::1]  # Per code, its `fingerprint`.
     starts: int64_t[::1]  # Per code: where its bytes are in `store`.
     store: uchar[::1]
 
@@ -31,9 +37,7 @@ class Interner:
         self.starts = np.zeros(FIRST_CAPACITY + 1, np.int64)
         self.store = np.empty(WORD * FIRST_CAPACITY, np.uint8)
 
-    def encode_spans(
-        self, text: Bytes, spans: cython.const[int32_t][:, ::1], codes: int32_t[::1]
-    ) -> None:
+    def encode_spans(self, text: Bytes, spans: Spans, codes: int32_t[::1]) -> None:
         """Write the code of each `(start, length)` span. `text` runs 8 bytes past every span."""
         self._encode(text, spans, 0, codes)
 
@@ -47,15 +51,20 @@ class Interner:
 
     def joined(self, separator: uchar) -> bytes:
         """The distinct strings, with a byte between them."""
-        store = np.asarray(self.store[: self.starts[self.count]])
-        return np.insert(store, np.asarray(self.starts)[1 : self.count], separator).tobytes()
+        out: uchar[::1] = np.full(self.starts[self.count] + self.count + 1, separator, np.uint8)
+        code: Py_ssize_t
+        for code in range(self.count):
+            start: int64_t = self.starts[code]
+            length: int64_t = self.starts[code + 1] - start
+            memcpy(cython.address(out[start + code]), cython.address(self.store[start]), length)
+        return bytes(out[: max(out.shape[0] - 2, 0)])
 
     @cfunc
     @cython.exceptval(check=True)
     def _encode(
         self,
         text: Bytes,
-        spans: cython.const[int32_t][:, ::1],
+        spans: Spans,
         width: Py_ssize_t,
         codes: int32_t[::1],
     ) -> cython.void:
@@ -83,16 +92,16 @@ class Interner:
     @cython.inline
     def _code(self, item: Text, length: Py_ssize_t) -> int32_t:
         """The item's code, adding it if it is new. NONE if there is no room to add it."""
-        fingerprint: uint64_t = _fingerprint(item, length)
+        word: uint64_t = fingerprint(item, length)
         last_slot: Py_ssize_t = self.slots.shape[0] - 1
-        slot: Py_ssize_t = _mix(fingerprint) & last_slot
+        slot: Py_ssize_t = _mix(word) & last_slot
         code: int32_t = self.slots[slot]
         while code != NONE:
-            if self.prints[code] == fingerprint and self._holds(code, item, length):
+            if self.prints[code] == word and self._holds(code, item, length):
                 return code
             slot = (slot + 1) & last_slot
             code = self.slots[slot]
-        return self._add(slot, fingerprint, item, length)
+        return self._add(slot, word, item, length)
 
     @cfunc
     @nogil
@@ -107,16 +116,14 @@ class Interner:
     @cfunc
     @nogil
     @exceptval(check=False)
-    def _add(
-        self, slot: Py_ssize_t, fingerprint: uint64_t, item: Text, length: Py_ssize_t
-    ) -> int32_t:
+    def _add(self, slot: Py_ssize_t, word: uint64_t, item: Text, length: Py_ssize_t) -> int32_t:
         code: int32_t = self.count
         start: int64_t = self.starts[code]
         if code == self.prints.shape[0] or start + length >= self.store.shape[0]:
             return NONE
         memcpy(cython.address(self.store[start]), item, length)
         self.starts[code + 1] = start + length
-        self.prints[code] = fingerprint
+        self.prints[code] = word
         self.slots[slot] = code
         self.count += 1
         return code
@@ -124,12 +131,12 @@ class Interner:
     @cfunc
     @cython.exceptval(check=True)
     def _grow(self, length: Py_ssize_t) -> cython.void:
-        self.store = np.resize(self.store, 4 * (self.starts[self.count] + length))
+        self.store = _enlarged(self.store, 4 * (self.starts[self.count] + length))
         if self.count < self.prints.shape[0]:
             return
         capacity: Py_ssize_t = 4 * self.count
-        self.prints = np.resize(self.prints, capacity)
-        self.starts = np.resize(self.starts, capacity + 1)
+        self.prints = _enlarged(self.prints, capacity)
+        self.starts = _enlarged(self.starts, capacity + 1)
         self.slots = np.full(4 * capacity, NONE, np.int32)
         last_slot: Py_ssize_t = self.slots.shape[0] - 1
         code: int32_t
@@ -138,6 +145,13 @@ class Interner:
             while self.slots[slot] != NONE:
                 slot = (slot + 1) & last_slot
             self.slots[slot] = code
+
+
+def _enlarged(values, length) -> np.ndarray:
+    values = np.asarray(values)
+    larger = np.empty(max(length, len(values)), values.dtype)
+    larger[: len(values)] = values
+    return larger
 
 
 @cfunc
@@ -150,8 +164,8 @@ def _mix(word: uint64_t) -> uint64_t:
 @cfunc
 @nogil
 @exceptval(check=False)
-@cython.inline
-def _fingerprint(item: Text, length: Py_ssize_t) -> uint64_t:
+def fingerprint(item: Text, length: Py_ssize_t) -> uint64_t:
+    """The bytes themselves if they fit in a word, else their hash. It may read 8 in any case."""
     word: uint64_t = 0
     if length <= WORD:
         memcpy(cython.address(word), item, 8)

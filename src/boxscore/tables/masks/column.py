@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from boxscore.support.arrays import Array, Counts, Flags, Floats, Indices
+from boxscore.support.arrays import Array, Counts, Flags, Floats, Indices, spans_of
+from boxscore.support.collector import collector_paused
 from boxscore.support.errors import InputError, show
 from boxscore.support.threads import parallel_map, row_tasks
-from boxscore.tables.masks.kernels.encoding import MAX_CROSSINGS, Encoder
+from boxscore.tables.masks.kernels.encoding import MAX_CROSSINGS, Encoder, encode_edges
 from boxscore.tables.masks.kernels.runs import (
     BROKEN,
     MAX_COORDINATE,
@@ -20,9 +22,9 @@ from boxscore.tables.masks.kernels.runs import (
     paint,
     read_edges,
 )
-from boxscore.tables.masks.packing import NO_POINTS, pack_masks
+from boxscore.tables.masks.packing import NO_POINTS, NO_TEXT, pack_masks
 from boxscore.tables.origin import Origin
-from boxscore.tables.shapes import Shapes
+from boxscore.tables.shapes import Shapes, moved_points
 
 MASKS_PER_TASK = 1 << 12
 IN_MEMORY = Origin("masks", unit="mask")
@@ -50,6 +52,15 @@ class Masks(Shapes):
 
     GEOMETRY = "mask"
 
+    def __post_init__(self) -> None:
+        rows = np.size(self.areas)
+        self._require(self.text, np.uint8, (np.size(self.text),))
+        self._require(self.points, np.float64, (np.size(self.points) // 2, 2))
+        self._require(self.spans, np.int64, (rows, 2))
+        self._require(self.sizes, np.int32, (rows, 2))
+        self._require(self.areas, np.float64, (rows,))
+        self._require(self.boxes, np.float64, (rows, 4))
+
     @classmethod
     def of(cls, values: Any, origin: Origin | None = None) -> Masks:
         """From one [N, H, W] array, or per row a list of polygons, an RLE or an [H, W] array."""
@@ -57,6 +68,27 @@ class Masks(Shapes):
             return values
         origin = origin or IN_MEMORY
         return cls.measured(*pack_masks(values, origin)).checked(origin)
+
+    @classmethod
+    def of_outlines(cls, points: Floats, lengths: Array, origin: Origin) -> Masks:
+        """From one polygon for each row, or none: [P, 2] points, and how many each row has."""
+        ends, drawn = np.cumsum(lengths), lengths > 0
+        if len(unknown := np.flatnonzero(np.isnan(points))):
+            row = int(ends.searchsorted(unknown[0] // 2, "right"))
+            raise origin.error(row, "polygon coordinates must be finite, but found NaN.")
+        # As complex numbers, points move whole, which is several times quicker.
+        whole = np.ascontiguousarray(points).view(np.complex128)[:, 0]
+        ended = np.insert(whole, ends[drawn], complex(np.nan, np.nan)).view(np.float64)
+        spans, sizes = spans_of(lengths + drawn), np.full((len(lengths), 2), -1, np.int32)
+        return cls.measured(NO_TEXT, ended.reshape(-1, 2), spans, sizes).checked(origin)
+
+    @classmethod
+    def of_edges(
+        cls, edges: Counts, size: tuple[int, int], origin: Origin, needed: int = 1
+    ) -> Masks:
+        """One mask: the pixels that lie between at least `needed` pairs of `edges`."""
+        counts = encode_edges(edges, size[0] * size[1], needed)
+        return cls.of([{"size": size, "counts": counts}], origin)
 
     @classmethod
     def measured(cls, text: Array, points: Floats, spans: Counts, sizes: Indices) -> Masks:
@@ -76,7 +108,7 @@ class Masks(Shapes):
         if self.is_polygon[row]:
             problem = (
                 f"polygon coordinates must lie within {MAX_COORDINATE:,.0f} of 0, "
-                f"but found {show(self.polygons(row))}."
+                f"but found {show(self[row : row + 1].segmentations()[0])}."
             )
         else:
             height, width = self.sizes[row].tolist()
@@ -109,13 +141,10 @@ class Masks(Shapes):
         """Only polygons move. Pixels are never resampled, so they must have the image's size."""
         if not self.is_polygon.any():
             return self
-        masks = self._compacted()
-        lengths = np.diff(masks.spans)[:, 0] * masks.is_polygon
-        scale, shift = (
-            np.repeat(np.broadcast_to(pair, (len(self), 2)), lengths, axis=0)
-            for pair in (scale, shift)
-        )
-        return self.measured(masks.text, masks.points * scale + shift, masks.spans, masks.sizes)
+        is_polygon = self.is_polygon[:, None]
+        points = moved_points(self.points, self.spans * is_polygon, scale, shift)
+        spans = spans_of((np.diff(self.spans) * is_polygon)[:, 0])
+        return self.measured(self.text, points, np.where(is_polygon, spans, self.spans), self.sizes)
 
     @classmethod
     def concatenate(cls, parts: Sequence[Masks]) -> Masks:
@@ -161,25 +190,26 @@ class Masks(Shapes):
             return drawn
         return replace(self, points=NO_POINTS).with_rows(rows, drawn)
 
-    def polygons(self, row: int) -> list[list[float]]:
-        """One polygon row, as COCO's flat lists."""
-        points = self.points[slice(*self.spans[row])]
-        pieces = np.split(points, np.flatnonzero(np.isnan(points[:, 0])) + 1)
-        return [piece[:-1].ravel().tolist() for piece in pieces[:-1]]
-
     def segmentations(self) -> list[Any]:
         """Each row as COCO JSON holds it: a list of polygons, or an RLE whose counts are a str."""
-        return [
-            self.polygons(row) if size[0] < 0 else {"size": size, "counts": self._string(row)}
-            for row, size in enumerate(self.sizes.tolist())
-        ]
+        ends = np.flatnonzero(np.isnan(self.points[:, 0]))
+        with collector_paused():
+            polygons = [
+                self.points[last + 1 : end].ravel().tolist()
+                for last, end in pairwise([-1, *ends.tolist()])
+            ]
+            rows = zip(self.sizes.tolist(), ends.searchsorted(self.spans).tolist(), strict=True)
+            return [
+                polygons[first:stop] if size[0] < 0 else {"size": size, "counts": self._string(row)}
+                for row, (size, (first, stop)) in enumerate(rows)
+            ]
 
     def edges(self, rows: Array | slice = slice(None)) -> tuple[Counts, Counts]:
         """`(edges, starts)`: the `m`th mask starts and stops at `edges[starts[m]:starts[m + 1]]`.
         Those offsets count down each column in turn."""
         if (self.sizes[rows] < 0).any():
             raise InputError("Polygons have no pixels until they are rasterised at an image size.")
-        found: tuple[Counts, Counts] = read_edges(self.text, self.spans[rows])
+        found: tuple[Counts, Counts] = read_edges(self.text, self.spans[rows], self.sizes[rows])
         return found
 
     def decoded(self) -> Array:
@@ -192,10 +222,8 @@ class Masks(Shapes):
 
     def merged(self, intersect: bool = False) -> Masks:
         """One mask: the union of them all, or their intersection."""
-        edges, size, encoder = self.edges()[0], self.common_size(), Encoder()
-        span = encoder.add_edges(edges, size[0] * size[1], len(self) if intersect else 1)
-        spans, sizes = np.array([span], np.int64), np.array([size], np.int32)
-        return self.measured(encoder.text(), NO_POINTS, spans, sizes)
+        needed = len(self) if intersect else 1
+        return self.of_edges(self.edges()[0], self.common_size(), IN_MEMORY, needed)
 
     def common_size(self) -> tuple[int, int]:
         """The height and width that all the masks must share. Zeros if there are none."""
@@ -211,10 +239,12 @@ class Masks(Shapes):
         """The same masks, with only their own strings and points, in row order."""
         spans, kept = np.empty_like(self.spans), []
         for store, rows in (self.text, ~self.is_polygon), (self.points, self.is_polygon):
-            pieces = [store[start:end] for start, end in self.spans[rows].tolist()]
+            bounds = self.spans[rows].ravel()
+            joints = np.flatnonzero(bounds[1:-1:2] == bounds[2::2])  # Neighbours are one piece.
+            stretches = np.delete(bounds, [2 * joints + 1, 2 * joints + 2]).reshape(-1, 2)
+            pieces = [store[start:end] for start, end in stretches.tolist()]
             kept.append(np.concatenate([store[:0], *pieces]))
-            bounds = np.cumsum([0, *map(len, pieces)])
-            spans[rows, 0], spans[rows, 1] = bounds[:-1], bounds[1:]
+            spans[rows] = spans_of(np.diff(self.spans[rows])[:, 0])
         return replace(self, text=kept[0], points=kept[1], spans=spans)
 
     def _string(self, row: int) -> str:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from array import array
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from itertools import chain
-from math import isnan, nan
-from operator import itemgetter
+from functools import partial
+from math import isnan
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -15,15 +13,15 @@ import numpy as np
 from boxscore.support.arrays import Array, Counts, Floats, Indices
 from boxscore.support.errors import InputError, show
 from boxscore.tables.conversion import to_numpy
-from boxscore.tables.masks.kernels.encoding import Encoder
+from boxscore.tables.masks.kernels.encoding import Encoder, encode_edges
+from boxscore.tables.masks.kernels.gathering import gather_masks
 from boxscore.tables.masks.kernels.runs import MAX_SIDE
 from boxscore.tables.origin import Origin
 
 # The text, points, spans and sizes of `Masks`.
 Packed: TypeAlias = "tuple[Array, Floats, Counts, Indices]"
 
-NO_POINTS = np.empty((0, 2))
-POLYGON_SIZE = -1, -1
+NO_TEXT, NO_POINTS = np.empty(0, np.uint8), np.empty((0, 2))
 FORMS = "a list of polygons, an RLE with a size and counts, or a binary array"
 
 
@@ -33,63 +31,30 @@ class _Unusable(ValueError):
 
 def pack_masks(values: Any, origin: Origin) -> Packed:
     """Strings are copied as they are, and checked later."""
-    if (
-        hasattr(values, "shape")
-        and (stack := to_numpy(values)).dtype != object
-        and len(stack.shape)
-    ):
+    if hasattr(values, "shape") and (stack := to_numpy(values)).dtype != object and stack.ndim:
         return _pack_stack(stack, origin)
-    if isinstance(values, Mapping | str | bytes) or not isinstance(values, Iterable):
+    is_one = isinstance(values, Mapping | str | bytes) or getattr(values, "ndim", 1) == 0
+    if is_one or not isinstance(values, Iterable):
         raise InputError(f"{origin.name}: masks must hold one mask per row, not {show(values)}.")
-    masks = list(values)
-    with suppress(LookupError, TypeError, ValueError, OverflowError):
-        return _pack_strings(masks)
-    return _pack_each(masks, origin)
+    packed: Packed = gather_masks(list(values), partial(_plain, origin))
+    return packed
 
 
-def _pack_strings(rles: list[Any]) -> Packed:
-    """The usual results, without a loop in Python. It raises at anything else."""
-    if set(map(type, rles)) != {dict}:
-        raise TypeError
-    counts, sides = (list(map(itemgetter(key), rles)) for key in ("counts", "size"))
-    is_bytes = set(map(type, counts)) == {bytes}
-    text = b"".join(counts) if is_bytes else "".join(counts).encode("ascii")
-    sizes = np.array(array("i", chain.from_iterable(sides)), np.int32).reshape(-1, 2)
-    if set(map(len, sides)) != {2} or sizes.min() < 0 or sizes.max() > MAX_SIDE:
-        raise ValueError
-    ends = np.cumsum([0, *map(len, counts)], dtype=np.int64)
-    return np.frombuffer(text, np.uint8), NO_POINTS, np.stack([ends[:-1], ends[1:]], axis=1), sizes
-
-
-def _pack_each(masks: list[Any], origin: Origin) -> Packed:
-    text, points, spans, sizes = bytearray(), array("d"), array("q"), array("i")
-    for row, mask in enumerate(masks):
-        try:
-            if type(mask) is not dict and _is_polygons(mask):
-                spans.append(len(points) // 2)
-                _add_polygons(mask, points)
-                spans.append(len(points) // 2)
-                sizes.extend(POLYGON_SIZE)
-            else:
-                string, size = _rle(mask) if isinstance(mask, dict | Mapping) else _bitmap(mask)
-                spans.append(len(text))
-                text += string
-                spans.append(len(text))
-                sizes.extend(size)
-        except (LookupError, TypeError, ValueError, OverflowError) as error:
-            wanted = error if isinstance(error, _Unusable) else f"a mask must be {FORMS}"
-            raise origin.error(row, f"{wanted}, but found {show(mask)}.") from None
-    return (
-        np.frombuffer(text, np.uint8),
-        np.frombuffer(points, np.float64).reshape(-1, 2),
-        np.frombuffer(spans, np.int64).reshape(-1, 2),
-        np.frombuffer(sizes, np.int32).reshape(-1, 2),
-    )
+def _plain(origin: Origin, row: int, mask: Any) -> Any:
+    """An RLE with a string, or flat lists of floats."""
+    try:
+        if _is_polygons(mask):
+            return list(map(_flat, mask))
+        counts, size = _rle(mask) if isinstance(mask, Mapping) else _bitmap(mask)
+    except (LookupError, TypeError, ValueError, OverflowError) as error:
+        wanted = error if isinstance(error, _Unusable) else f"a mask must be {FORMS}"
+        raise origin.error(row, f"{wanted}, but found {show(mask)}.") from None
+    return {"size": size, "counts": counts}
 
 
 def _pack_stack(stack: Array, origin: Origin) -> Packed:
     if not len(stack):
-        return _pack_each([], origin)
+        return pack_masks([], origin)
     if stack.ndim == 4 and stack.shape[1] == 1:  # As torchvision's models give them.
         stack = stack[:, 0]
     try:
@@ -134,9 +99,7 @@ def _rle(mask: Mapping[str, Any]) -> tuple[bytes, tuple[int, int]]:
     runs, pixels = to_numpy(counts).astype(np.float64), size[0] * size[1]
     if runs.ndim != 1 or not (runs >= 0).all() or runs.sum() != pixels or (runs % 1).any():
         raise _Unusable(f"an RLE's counts must be whole runs that add up to its {pixels:,} pixels")
-    encoder = Encoder()
-    encoder.add_edges(np.cumsum(runs.astype(np.int64)), pixels)
-    return encoder.text().tobytes(), size
+    return encode_edges(np.cumsum(runs.astype(np.int64)), pixels), size
 
 
 def _size(size: Any) -> tuple[int, int]:
@@ -158,12 +121,8 @@ def _is_polygons(mask: Any) -> bool:
     )
 
 
-def _add_polygons(polygons: Any, points: array[float]) -> None:
-    for polygon in polygons:
-        flat = polygon
-        if type(polygon) is not list or (polygon and not isinstance(polygon[0], float | int)):
-            flat = to_numpy(polygon).ravel().tolist()
-        if len(flat) % 2 or isnan(sum(flat)):
-            raise _Unusable("polygons must be lists of finite x, y pairs: [[x, y, x, y, ...], ...]")
-        points.fromlist(flat)
-        points.extend((nan, nan))
+def _flat(polygon: Any) -> list[float]:
+    flat = array("d", to_numpy(polygon).ravel().tolist()).tolist()
+    if len(flat) % 2 or isnan(sum(flat)):
+        raise _Unusable("polygons must be lists of finite x, y pairs: [[x, y, x, y, ...], ...]")
+    return flat

@@ -2,10 +2,11 @@
 
 import cython
 import numpy as np
-from cython import Py_ssize_t, declare, double, nogil
+from cython import Py_ssize_t, address, declare, double, nogil, sizeof
 from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Doubles, Ints, Matrix
 from cython.cimports.libc.math import fabs
 from cython.cimports.libc.stdint import int32_t
+from cython.cimports.libc.string import memmove
 
 # Between objects with the same box, this little makes the detection's own class the nearer.
 OTHER_CLASS = declare(double, 1e-9)
@@ -33,18 +34,54 @@ def best_rows(
     kept: Py_ssize_t = 0
     row: Py_ssize_t = 0
     place: Py_ssize_t
+    end: Py_ssize_t
     with nogil:
         while row < scores.shape[0] and count > 0:
             contends: cython.bint = kept < count or scores[row] > scores[best[kept - 1]]
             if contends and rank[row] < cap and (any_class or chosen[label[row]]):
-                place = kept
-                while place > 0 and scores[best[place - 1]] < scores[row]:
-                    best[place] = best[place - 1]
-                    place -= 1
+                place, end = 0, kept
+                while place < end:
+                    middle: Py_ssize_t = (place + end) // 2
+                    worse: cython.bint = scores[best[middle]] < scores[row]
+                    place, end = place if worse else middle + 1, middle if worse else end
+                first = address(best[place])
+                memmove(first + 1, first, (kept - place) * sizeof(int32_t))
                 best[place] = row
                 kept = min(kept + 1, count)
             row += stride
     return result[:kept]
+
+
+def unusual_sizes(sizes: Matrix) -> list:
+    """The rows that differ from most: in the longer side, in the shorter, and in either. A resize
+    that leaves most images alone moves one of these three sets. Empty sets are left out."""
+    result = np.empty((3, sizes.shape[0]), np.int32)
+    odd: int32_t[:, ::1] = result
+    sets = []
+    way: Py_ssize_t
+    row: Py_ssize_t
+    for way in range(3):
+        usual: double = 0
+        lead: Py_ssize_t = 0
+        for row in range(sizes.shape[0]):  # Boyer and Moore's majority vote.
+            key: double = _size_key(sizes[row, 0], sizes[row, 1], way)
+            usual = usual if lead else key
+            lead += 1 if key == usual or not lead else -1
+        count: Py_ssize_t = 0
+        for row in range(sizes.shape[0]):
+            odd[way, count] = row
+            count += fabs(_size_key(sizes[row, 0], sizes[row, 1], way) - usual) > 0  # Never NaN.
+        if count:
+            sets.append(result[way, :count])
+    return sets
+
+
+@cython.cfunc
+@cython.exceptval(check=False)
+def _size_key(width: double, height: double, way: Py_ssize_t) -> double:
+    if way == 2:
+        return width + 1e6 * height
+    return max(width, height) if way == 0 else min(width, height)
 
 
 def nearest_objects(detections: tuple, objects: tuple):

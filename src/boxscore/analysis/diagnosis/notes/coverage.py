@@ -8,8 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from boxscore.alignment import Dataset
-from boxscore.analysis.diagnosis.notes.common import counted, headline
-from boxscore.analysis.diagnosis.sampling import best_scored
+from boxscore.analysis.diagnosis.notes.wording import counted
+from boxscore.analysis.diagnosis.probes import LOCATED, Probes, Targets
+from boxscore.analysis.diagnosis.rescoring import headline
+from boxscore.analysis.diagnosis.sampling import best_scored, spaced
 from boxscore.results import Finding, Result
 from boxscore.support.arrays import Flags
 from boxscore.support.errors import show_some
@@ -19,6 +21,7 @@ from boxscore.support.kernels.codes import occurring
 MANY_UNPREDICTED, MANY_UNLABELLED, FEWEST_IMAGES = 0.1, 0.2, 3
 MANY_FALSE_ALARMS, MANY_CONFIDENT = 0.1, 0.005
 NEAR_ZERO, FEWEST_OBJECTS = 0.02, 5
+PROBES = 100
 
 
 def empty_sides(result: Result) -> Iterator[Finding]:
@@ -43,11 +46,19 @@ def near_zero(result: Result) -> Iterator[Finding]:
     if mean_ap < NEAR_ZERO and objects >= FEWEST_OBJECTS:
         searched = result.dataset is not None and not result.options.get("as_is")
         tried = " No other box layout, resize or class map fits clearly better." * searched
+        advice = (
+            "check that both sides are for the same images and number them alike, and draw a few "
+            "detections on their images."
+        )
+        if result.dataset is not None and _on_other_classes(result.dataset):
+            advice = (
+                "compare its class list with the truth's, and pair them with --class-map: most "
+                "confident detections lie on objects of other classes."
+            )
         yield Finding(
             "near-zero",
             f"mAP is {mean_ap:.3f}, with {result.counts.hits:,} of {objects:,} objects found."
-            f"{tried} Unless the model is untrained, check that both sides are for the same images "
-            "and number them alike, and draw a few detections on their images.",
+            f"{tried} Unless the model is untrained, {advice}",
         )
 
 
@@ -104,10 +115,18 @@ def unlabelled_images(dataset: Dataset) -> Iterator[Finding]:
         )
 
 
+def _on_other_classes(dataset: Dataset) -> bool:
+    truth, predictions = dataset.truth, dataset.predictions
+    confident = best_scored(predictions.scores, len(truth) // 4 + 1)
+    probes = Probes.of(predictions, confident[spaced(len(confident), PROBES)])
+    nearest, misfit = Targets.of(truth).nearest(probes)
+    return bool(np.mean((misfit < LOCATED) & (truth.label[nearest] != probes.label)) > 0.5)
+
+
 def _listed(result: Result, classes: Flags, kind: str) -> str:
     counts = result.tally.detections * classes
     largest = np.argsort(-counts, kind="stable")[: min(classes.sum(), 4)]
-    names = show_some(result.class_names[position] for position in largest)
+    names = show_some(result.class_catalog.take(largest).titles())
     size = f"{counted(counts.sum(), 'detection')} in {counted(classes.sum(), 'class')}"
     return f"{size} {kind} ({names})"
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from boxscore.alignment import Dataset
 from boxscore.alignment.units import image_sizes, look_normalised
-from boxscore.analysis.diagnosis.notes.common import counted
+from boxscore.analysis.diagnosis.notes.wording import counted
 from boxscore.analysis.diagnosis.probes import share_outside
 from boxscore.analysis.diagnosis.sampling import spaced
 from boxscore.protocols import Protocol, Treatment
@@ -16,7 +16,7 @@ from boxscore.results import Finding, Result
 from boxscore.tables import Truth
 from boxscore.tables.layouts import LAYOUTS, NORMALISED_SUFFIX, convert, sides
 
-SAMPLE_ROWS = 5000
+SAMPLE_ROWS = 2000
 # A mask's area is at most its box's, and seldom under a fiftieth of it.
 LEAST_FILL, MOST_FILL = 0.02, 1.5
 MANY_AREAS, MANY_OUTSIDE = 0.05, 0.2
@@ -50,7 +50,9 @@ def doubtful_labels(result: Result, dataset: Dataset) -> Iterator[Finding]:
         )
     if not len(truth) or truth.normalised:
         return
-    sample = truth.replace(shapes=None).take(spaced(len(truth), SAMPLE_ROWS))
+    sample = truth.replace(shapes=None)
+    if len(truth) > SAMPLE_ROWS:
+        sample = sample.take(spaced(len(truth), SAMPLE_ROWS))
     yield from _outside_images(sample)
     if len(rules.size_ranges) > 1:
         if truth.area is not None:
@@ -58,14 +60,14 @@ def doubtful_labels(result: Result, dataset: Dataset) -> Iterator[Finding]:
         elif look_normalised(truth, dataset.predictions):
             yield Finding(
                 "looks-normalised",
-                "Every coordinate is a fraction but was read as pixels, so all objects count as "
+                "The coordinates are fractions but were read as pixels, so all objects count as "
                 f"small. Use --truth-boxes {truth.layout}{NORMALISED_SUFFIX} --pred-boxes "
                 f"{dataset.predictions.layout}{NORMALISED_SUFFIX}.",
             )
 
 
 def _outside_images(sample: Truth) -> Iterator[Finding]:
-    sizes = image_sizes(sample)[sample.image]
+    sizes = image_sizes(sample).take(sample.image, axis=0)
     outside = share_outside(convert(sample.boxes, sample.layout, "xywh"), sizes)
     if outside >= MANY_OUTSIDE:
         fitting = (

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from boxscore.analysis.diagnosis.notes.common import headline
+from boxscore.analysis.diagnosis.kernels.screening import tie_loss
+from boxscore.analysis.diagnosis.rescoring import headline, thresholds_hit
 from boxscore.analysis.diagnosis.sampling import spaced
 from boxscore.engine import MatchTable, Ranking
 from boxscore.results import Finding, Result
-from boxscore.support.arrays import Array, Indices
+from boxscore.support.arrays import Indices
 from boxscore.support.kernels.sorting import group_rows, sort_groups
 
 SAMPLE_ROWS = 10_000
@@ -20,9 +21,12 @@ NOTICEABLE = 0.005
 def score_ties(result: Result) -> Iterator[Finding]:
     """Hits and false alarms share scores, so the order of the input decides their ranks."""
     table = result.matches
-    if _rough_spread(table) < NOTICEABLE / 4:
+    sample = table
+    if len(table.score) > 2 * SAMPLE_ROWS:
+        sample = table.take(spaced(len(table.score), SAMPLE_ROWS), np.empty(0, np.intp))
+    if tie_loss(*_ranking(sample), sample.score, thresholds_hit(sample)) < NOTICEABLE / 4:
         return
-    merit = _merit(table)
+    merit = thresholds_hit(table)
     rows = result.ranking.rows
     lowest_first = group_rows(merit, int(merit.max()) + 1, rows)[0]
     orders = lowest_first, lowest_first[::-1].copy()
@@ -41,31 +45,7 @@ def score_ties(result: Result) -> Iterator[Finding]:
         )
 
 
-def _merit(table: MatchTable) -> Indices:
-    """Per detection, at how many thresholds it is a hit."""
-    merit = np.zeros(len(table.score), np.int32)
-    for threshold in range(len(table.protocol.thresholds)):
-        merit += table.hits(threshold)
-    return merit
-
-
-def _rough_spread(table: MatchTable) -> float:
-    """From a sample: how much precision a hit loses, on average, by going last among its equals."""
-    rows = _ranking(table, spaced(len(table.score), SAMPLE_ROWS)).rows
-    label, score = table.label[rows], table.score[rows]
-    opens: Array = np.append(True, (label[1:] != label[:-1]) | (score[1:] != score[:-1]))
-    if opens.all():
-        return 0
-    merit, starts = _merit(table.take(rows, rows[:0])), np.flatnonzero(opens)
-    sizes = np.diff(starts, append=len(rows))
-    mixed = np.minimum.reduceat(merit, starts) < np.maximum.reduceat(merit, starts)
-    place = starts + sizes - np.searchsorted(label, label[starts])
-    hits = np.bincount(label, merit > 0)
-    share = np.add.reduceat(merit > 0, starts) / np.maximum(hits, 1)[label[starts]]
-    return float((mixed * share * (sizes - 1) / place).sum() / max(np.count_nonzero(hits), 1))
-
-
-def _ranking(table: MatchTable, tie_order: Indices) -> Ranking:
+def _ranking(table: MatchTable, tie_order: Indices | None = None) -> Ranking:
     rows, starts = group_rows(table.label, table.classes, tie_order)
     sort_groups(rows, starts, table.score)
     return Ranking(rows, starts)

@@ -18,21 +18,22 @@ from boxscore.analysis.diagnosis.probes import (
     LOCATED,
     Probes,
     Targets,
+    by_odd_size,
     first_of_each,
     share_outside,
 )
 from boxscore.analysis.diagnosis.repairs.frames import likely_frames, nearby_frames, oddity
 from boxscore.analysis.diagnosis.repairs.reading import Reading, cause_of
 from boxscore.analysis.diagnosis.repairs.repair import Repair
-from boxscore.formats.guessing import are_fractions
-from boxscore.support.arrays import Array
+from boxscore.formats.common.guessing import are_fractions
+from boxscore.support.arrays import Array, Flags
 from boxscore.support.errors import InputError
 from boxscore.support.kernels.codes import occurring
 from boxscore.tables import Instances, Predictions, Truth
 from boxscore.tables.layouts import LAYOUTS
 
 ROWS_DRAWN = 8192
-FEWEST_PROBES, MOST_PROBES = 16, 192
+FEWEST_PROBES, MOST_PROBES, ODD_PROBES = 16, 192, 64
 MOST_PAIRS = 100_000
 # Halving a misfit makes it 16 times less likely, as four edges must all be twice as close.
 BITS_PER_HALVING = 4
@@ -46,7 +47,7 @@ LEAST_MEAN_BITS = 1.2
 BIAS_BITS, DRIFT_BEYOND_CHANCE = 8, 3
 SUGGESTIVE_BITS, CERTAIN_BITS = 16, 24
 # A further change must earn its place, and the truth is less often wrong than the predictions.
-DISCOUNTS = {"pred_boxes": 0.97, "pred_resize": 0.95, "truth_boxes": 0.94}
+DISCOUNTS = {"pred_boxes": 0.97, "pred_resize": 0.99, "truth_boxes": 0.94}
 
 
 def box_repair(
@@ -63,6 +64,10 @@ def box_repair(
     best = trials.best()
     if best == now:
         return None
+    # Boxes that are read the same either way are no evidence, for or against.
+    if not (moved := trials.moved(best)).all():
+        trials = _Trials(truth, predictions.take(moved), now, layouts)
+        predictions = trials.predictions
     bits, rival = trials.bits(best), max(1.02 * trials.bits(now), 1.25 * trials.chance_bits(best))
     margin = bits - rival - trials.frame_bits(best)
     if margin < SUGGESTIVE_BITS:
@@ -78,9 +83,8 @@ def box_repair(
         padded = frame.kind == "letterbox" and frame.width == frame.height
         certain &= bits > LEAST_MEAN_BITS * len(predictions) and (padded or bias < 0.92 * bits)
     changes = trials.changes(best)
-    return Repair(
-        ", and ".join(cause_of(option, best, now) for option in changes), changes, certain
-    )
+    cause = ", and ".join(cause_of(option, best, now) for option in changes)
+    return Repair(cause, changes, certain)
 
 
 class _Trials:
@@ -135,6 +139,13 @@ class _Trials:
     def changes(self, reading: Reading) -> dict[str, str]:
         both = zip(Reading._fields, reading, self.now, strict=True)
         return {option: str(new or "none") for option, new, old in both if new != old}
+
+    def moved(self, reading: Reading) -> Flags:
+        """Per detection, whether it or its objects differ from their present reading."""
+        old, new = self.probes(self.now).boxes, self.probes(reading).boxes
+        if reading[:2] != self.now[:2] or len(old) != len(new):
+            return np.ones(len(self.predictions), np.bool_)
+        return np.asarray(~np.isclose(old, new).all(axis=1))
 
     def bits(self, reading: Reading) -> float:
         return self._bits(self.probes(reading), self.targets[reading.truth_boxes], EXACT_BITS)
@@ -220,10 +231,17 @@ def _confident_sample(truth: Truth, predictions: Predictions) -> tuple[Truth, Pr
     drawn: Array = rng.choice(len(predictions), min(len(predictions), ROWS_DRAWN), replace=False)
     drawn = drawn[objects[predictions.image[drawn]] > 0]
     findable = objects[occurring(predictions.image, len(objects))].sum()
-    count = min(math.ceil(findable * min(ROWS_DRAWN / max(len(predictions), 1), 1)), MOST_PROBES)
-    rows = drawn[np.argsort(-predictions.scores[drawn], kind="stable")]
+    count = math.ceil(findable * min(ROWS_DRAWN / max(len(predictions), 1), 1))
+    fewest = min(findable, FEWEST_PROBES)
+    rows = drawn[np.argsort(-predictions.scores[drawn], kind="stable")][: max(count, fewest)]
+    # Images of unusual sizes are what tells one frame from another, so they get extra probes.
+    odd_sets = by_odd_size(predictions.image[rows], truth.images)
+    chosen = np.arange(len(rows)) < MOST_PROBES
+    for among in odd_sets:
+        chosen[among[:ODD_PROBES]] = True
+    rows = rows[chosen]
     affordable = np.searchsorted(np.cumsum(objects[predictions.image[rows]]), MOST_PAIRS)
-    rows = rows[: max(min(count, affordable), min(findable, FEWEST_PROBES))]
+    rows = rows[: max(affordable, fewest)]
     predictions = predictions.replace(shapes=None).take(rows)
     on_probed_image = occurring(predictions.image, len(objects))[truth.image]
     return truth.replace(shapes=None).take(on_probed_image), predictions

@@ -16,6 +16,7 @@ import numpy as np
 from boxscore.alignment.class_map import map_classes, spell_pairs
 from boxscore.alignment.classes import as_numbers
 from boxscore.analysis.diagnosis.probes import LOCATED, first_of_each
+from boxscore.analysis.diagnosis.repairs.pairing import best_pairing
 from boxscore.analysis.diagnosis.repairs.reading import Reading
 from boxscore.analysis.diagnosis.repairs.repair import Repair
 from boxscore.support.arrays import Array, Flags, Floats, Indices
@@ -34,6 +35,11 @@ SUGGESTIVE_BITS, CERTAIN_BITS = 3, 14
 # A map that leads from a class without objects gains this much per vote, and from a class that
 # the truth does not even declare, this much more in all: no weakness makes a model invent one.
 VACANT_BITS, UNDECLARED_BITS = 1.5, 12
+# The support that a class gains by staying where it is.
+STAYING, SETTLED = 1.2, 1000
+# A class with this share of its votes on its own objects is confused, and not misnumbered.
+AT_HOME = 0.15
+FIRM_VOTES = 3
 CAUSES = {
     "none": "the predicted classes need no class map",
     "+0": "the predicted classes match the truth's by id, but not by name",
@@ -44,20 +50,13 @@ CAUSES = {
 }
 
 
-class ClassRepair(NamedTuple):
-    """A repair, and the ids of the true classes that it gives other detections."""
-
-    repair: Repair
-    targets: Classes | None
-
-
 class _Votes(NamedTuple):
     """Per pair of a predicted and a true class: how often the first lands on the second.
 
     Attributes:
         weight: Counts each object's best detection. Those in one image are not independent, so
             `n` of them weigh sqrt(n).
-        support: The precision at each hit, summed, with a handicap for frequent classes.
+        support: The precision at each hit, summed. Its root, so that rare classes have a say.
     """
 
     predicted: Array
@@ -69,7 +68,7 @@ class _Votes(NamedTuple):
 
 def class_repair(
     truth: Truth, predictions: Predictions, reading: Reading, options: Options
-) -> ClassRepair | None:
+) -> Repair | None:
     """The best other class map for tables that share their images, if it fits clearly better."""
     own = predictions.classes
     now = map_classes(own, truth, options.get("class_map", "none"))[1]
@@ -85,8 +84,14 @@ def class_repair(
     evidence = judge.evidence(found)
     assigned = _assigned(votes, found, judge.used, judge.has_objects)
     cost = math.log2(len(truth.classes)) * judge.voted_changes(assigned, found)
+    caveat = ""
     if judge.evidence(assigned) - cost > max(evidence, 0) + CERTAIN_BITS * bool(name):
         name, found, evidence = "", assigned, judge.evidence(assigned) - cost
+        if unsure := judge.unsure_changes(found):
+            caveat = (
+                f" The pairs are inferred from where detections land, {unsure:,} of them from too "
+                "few to be sure, so take them from the model's own class list if you can."
+            )
     moved = (found != now) & judge.used
     if evidence < SUGGESTIVE_BITS or not moved.any():
         return None
@@ -94,9 +99,9 @@ def class_repair(
         cause = CAUSES.get(name) or f"the predicted class ids are off by {-int(name):+}"
     else:
         name, cause = _as_pairs(own, truth, found, judge.used, votes)
-    repair = Repair(cause, {"class_map": name}, evidence >= CERTAIN_BITS)
     targets = truth.classes.take(found[moved & (found >= 0)])
-    return ClassRepair(repair, targets if judge.is_systematic(found) else None)
+    certain, confusable = evidence >= CERTAIN_BITS, not judge.is_systematic(found)
+    return Repair(cause, {"class_map": name}, certain, caveat, targets, confusable)
 
 
 class _Judge:
@@ -111,7 +116,7 @@ class _Judge:
         self.undeclared = (now < 0) & (truth.classes.names is not None)
         if votes.exact:  # Many datasets declare a class 0 only as a placeholder.
             self.undeclared |= self.vacant & (predictions.classes.ids == 0)
-        totals = np.bincount(votes.predicted, votes.weight, len(now))
+        self.totals = totals = np.bincount(votes.predicted, votes.weight, len(now))
         self.guess = totals[votes.predicted] / totals.sum()
         self.baseline = max(self._bits(now), 0)
 
@@ -133,12 +138,22 @@ class _Judge:
         right = (found[votes.predicted] == votes.true) & (votes.weight > 0)
         return int(np.count_nonzero(right & (base[votes.predicted] != votes.true)))
 
-    def is_systematic(self, found: Indices) -> bool:
-        """Whether one class takes the place of another that moves too, or is undeclared. A model
-        that only calls one thing another is confused, and that is its own fault."""
+    def unsure_changes(self, found: Indices) -> int:
         votes = self.votes
-        right = (found[votes.predicted] == votes.true) & (votes.weight >= 2)
-        movers = votes.predicted[right & (found != self.now)[votes.predicted]]
+        firm = votes.predicted[
+            (found[votes.predicted] == votes.true) & (votes.weight >= FIRM_VOTES)
+        ]
+        return int(np.delete(self.used & (found != self.now), firm).sum())
+
+    def is_systematic(self, found: Indices) -> bool:
+        """Whether a class is undeclared, or takes the place of one that is out of place too.
+        A model that only calls one thing another is confused, and that is its own fault."""
+        votes, moved = self.votes, self.used & (found != self.now)
+        stays = self.now[votes.predicted] == votes.true
+        at_home = stays & (votes.weight > AT_HOME * self.totals[votes.predicted])
+        moved[votes.predicted[at_home]] = False
+        right = (found[votes.predicted] == votes.true) & moved[votes.predicted]
+        movers = votes.predicted[right & (votes.weight >= 2)]
         return bool(self.undeclared[movers].any() or np.isin(found[movers], self.now[movers]).any())
 
     def _bits(self, found: Indices) -> float:
@@ -167,11 +182,10 @@ def _count_votes(truth: Truth, predictions: Predictions, reading: Reading, now: 
     best = first_of_each(nearest[located])
     cells, counts = np.unique(pair[best] * images + probes.image[located[best]], return_counts=True)
     weight = np.bincount(cells // images, np.sqrt(counts), len(pairs))
-    # Each pair's AP, roughly, were the first class scored against the objects of the second.
+    # The hits that the first class of each pair would have against the objects of the second.
     hits = np.sort(first_of_each(nearest[located].astype(np.int64) * len(now) + predicted))
     precision = _places(pair[hits]) / _places(probes.label)[located[hits]]
-    objects = np.bincount(truth.label, minlength=classes)[pairs % classes]
-    support = np.bincount(pair[hits], precision, len(pairs)) / np.sqrt(objects)
+    support = np.sqrt(np.bincount(pair[hits], precision, len(pairs)))
     exact = bool((misfit < EXACT).all())
     return _Votes(pairs // classes, pairs % classes, weight, support, exact)
 
@@ -208,17 +222,22 @@ def _known_maps(own: Classes, truth: Truth, votes: _Votes) -> Iterator[tuple[str
 
 
 def _assigned(votes: _Votes, base: Indices, used: Flags, has_objects: Flags) -> Indices:
-    """The one-to-one map with about the most support, staying with `base` where that is sound."""
+    """The one-to-one map with the most support, staying with `base` where that is sound."""
     stays = base[votes.predicted] == votes.true
-    support = votes.support + stays * (votes.weight[stays].sum() > votes.weight.sum() / 2) * 1.5
+    sound = votes.weight[stays].sum() > votes.weight.sum() / 2
+    worth = {
+        (own, base[own].item()): STAYING
+        for own in np.flatnonzero(used & (base >= 0) & sound).tolist()
+    }
     # A class that finds most of its own objects is not misnamed, whatever else it lands on.
-    on_class = np.bincount(votes.true, votes.weight)[votes.true]
-    support[stays & (votes.weight > on_class / 2)] = np.inf
+    settled = stays & (votes.weight > np.bincount(votes.true, votes.weight)[votes.true] / 2)
+    support = votes.support + settled * SETTLED
+    pairs = zip(votes.predicted.tolist(), votes.true.tolist(), strict=True)
+    for pair, value in zip(pairs, support.tolist(), strict=True):
+        worth[pair] = worth.get(pair, 0) + value
     found, taken = np.full(len(base), -1, np.int32), np.zeros(len(has_objects), np.bool_)
-    order = np.argsort(-support, kind="stable")
-    for predicted, true in zip(votes.predicted[order], votes.true[order], strict=True):
-        if found[predicted] < 0 and not taken[true]:
-            found[predicted], taken[true] = true, True
+    for true, predicted in best_pairing(worth).items():
+        found[predicted], taken[true] = true, True
     left = (found < 0) & used & (base >= 0)
     displaced = left & taken[base]
     found[left] = base[left]

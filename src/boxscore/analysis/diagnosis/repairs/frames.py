@@ -26,8 +26,8 @@ SIZES = (*USUAL_SIZES, (20,), (1,))
 FACTORS = tuple(
     tuple(Fraction(1, parts) for parts in tier) for tier in ((3, 4, 10), (8, 20), (100,), (10_000,))
 )
-# Detectron2, MMDetection and torchvision limit the longer side to this.
-LONGER_SIDE = 1333
+# Detectron2, MMDetection and torchvision limit the longer side to the first.
+LONGER_SIDES = 1333, math.inf
 
 
 def likely_frames(probes: Probes, targets: Targets, sizes: Floats) -> Iterator[Frame]:
@@ -63,7 +63,7 @@ def likely_frames(probes: Probes, targets: Targets, sizes: Floats) -> Iterator[F
     if agreed := _consensus(uniform * np.maximum(size[:, :1], size[:, 1:])):
         yield Frame("fit", *_rounded_all(agreed * 2, SIZES))
     if agreed := _consensus(uniform * np.minimum(size[:, :1], size[:, 1:])):
-        for longer in math.inf, LONGER_SIDE:
+        for longer in LONGER_SIDES:
             yield Frame("shorter", _rounded_all(agreed, SIZES)[0], longer)
     if agreed := _consensus(uniform):
         yield Frame("scale", *_rounded(*agreed[0], FACTORS).as_integer_ratio())
@@ -78,7 +78,9 @@ def nearby_frames(frame: Frame) -> Iterator[Frame]:
     widths = list(map(float, _multiples_near(frame.width, USUAL_SIZES[0])))
     if frame.kind != "fit":
         yield from (frame._replace(width=width) for width in widths)
-    if frame.kind != "shorter":
+    if frame.kind == "shorter":
+        yield from (frame._replace(height=longer) for longer in LONGER_SIDES)
+    else:
         yield from (Frame(frame.kind, width, width) for width in widths)
     if frame.kind in ("stretch", "letterbox"):
         heights = _multiples_near(frame.height, USUAL_SIZES[0])
@@ -88,7 +90,7 @@ def nearby_frames(frame: Frame) -> Iterator[Frame]:
 def oddity(frame: Frame) -> int:
     """In how many ways a frame is unlike a model's usual input."""
     if frame.kind == "scale":
-        return 1 + 2 * (frame.height > 10) + 2 * (frame.height > 100)
+        return 1 + 2 * sum(frame.height > parts for parts in (10, 20, 100))
     sides = frame[1:2] if frame.kind == "shorter" else frame[1:]
     unusual = sum(all(side % step for step in USUAL_SIZES[0]) for side in sides)
     return 4 * min(unusual, 1) + unusual + (len(set(sides)) > 1)

@@ -6,10 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from boxscore.alignment.frames import Frame
 from boxscore.alignment.units import out_of_frame, to_pixels
-from boxscore.analysis.diagnosis.probes import (
-    Probes,
-    Targets,
-)
+from boxscore.analysis.diagnosis.probes import Probes, Targets
 from boxscore.support.options import Options
 from boxscore.tables import Instances, Predictions, Truth
 from boxscore.tables.layouts import LAYOUTS
@@ -38,10 +35,8 @@ class Reading(NamedTuple):
     @staticmethod
     def of(truth: Truth, predictions: Predictions, options: Options) -> Reading:
         """The reading that the tables and options have now."""
-        resize = options.get("pred_resize", "none")
-        frame = None if resize == "none" else Frame.named(resize)
         pred_boxes = options.get("pred_boxes", predictions.layout)
-        return Reading(options.get("truth_boxes", truth.layout), pred_boxes, frame)
+        return Reading(options.get("truth_boxes", truth.layout), pred_boxes, Frame.of(options))
 
     def targets(self, truth: Truth) -> Targets:
         """The objects, in pixels if image sizes are known."""

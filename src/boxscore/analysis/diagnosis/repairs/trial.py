@@ -6,6 +6,7 @@ import json
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, TypeVar, cast
 
@@ -13,14 +14,16 @@ import numpy as np
 
 from boxscore.alignment import align
 from boxscore.alignment.dataset import on_same_images
+from boxscore.alignment.frames import UNRESIZED, Frame
 from boxscore.alignment.images import find_images
 from boxscore.analysis.diagnosis.repairs.boxes import box_repair
 from boxscore.analysis.diagnosis.repairs.classes import class_repair
 from boxscore.analysis.diagnosis.repairs.reading import Reading
 from boxscore.analysis.diagnosis.repairs.repair import Repair
-from boxscore.analysis.diagnosis.sampling import rows_on, some_images
+from boxscore.analysis.diagnosis.rescoring import headline
+from boxscore.analysis.diagnosis.sampling import rows_on, some_images, table_on
 from boxscore.formats import other_readings
-from boxscore.formats.guessing import are_fractions, sample
+from boxscore.formats.common.guessing import are_fractions, sample
 from boxscore.protocols import Protocol
 from boxscore.results import Result, score_dataset
 from boxscore.support.errors import InputError
@@ -39,6 +42,7 @@ FAR_BETTER, BETTER = (1.25, 0.02), (1.05, 0.01)
 # The same in the AP of the classes that a map moves, and for a repair with no other evidence.
 STARKLY_BETTER = 3, 0.1
 CONVINCING_HITS, CONVINCING_MAP = 10, 0.9
+MANY_HITS = 100  # With this many, even a small gain is seldom luck.
 LONGEST_REPEATED = 60
 
 
@@ -54,12 +58,10 @@ class _Attempt(NamedTuple):
     """Repairs to score together.
 
     Attributes:
-        classes: Those that a class map moves, where their gain alone is enough.
         agnostic: Whether to disregard classes, which may be wrong in a way that was not found.
     """
 
     repairs: list[Repair]
-    classes: Classes | None = None
     agnostic: bool = False
 
 
@@ -81,7 +83,8 @@ class _Case(NamedTuple):
         truth = truth.replace(layout=reading.truth_boxes)
         predictions, where = predictions.replace(layout=reading.pred_boxes), ""
         predicted = occurring(predictions.image, len(truth.images))
-        rows = SAMPLE_ROWS if attempt.classes is None else len(predictions)
+        # A class map may move only rare classes, which a sample would miss.
+        rows = len(predictions) if any(each.classes for each in attempt.repairs) else SAMPLE_ROWS
         if len(predictions) > rows or predicted[truth.image].mean() < 0.8:
             images = some_images(predicted, predictions.image, rows)
             truth, predictions = rows_on(truth, images), rows_on(predictions, images)
@@ -102,6 +105,7 @@ def try_repairs(
     """The verdict on tables as they were loaded. `refused`: they could not be aligned."""
     if not len(truth) or not len(predictions):
         return None
+    protocol = replace(protocol, size_ranges=protocol.size_ranges[:1])  # Only mAP is compared.
     as_read = _Case(truth, predictions, protocol, options)
     verdicts: list[tuple[float, Verdict]] = []
     # Boxes read the wrong way have any size, zero included, and may overflow.
@@ -136,20 +140,20 @@ def _attempts(start: list[Repair], case: _Case) -> Iterator[_Attempt]:
     truth, predictions, _ = on_same_images(case.truth, case.predictions, options)
     if not len(truth) or not len(predictions):
         return
-    boxes, labels, classes = None, None, None
+    boxes, labels = None, None
     reading = Reading.of(truth, predictions, options)
     if geometry != "keypoints":  # The box around a pose is not its object's.
         boxes = box_repair(truth, predictions, reading, layouts=geometry == "box")
     if boxes:
         reading = Reading.of(truth, predictions, case.repaired([*start, boxes]).options)
     if not options.get("class_agnostic"):
-        labels, classes = class_repair(truth, predictions, reading, options) or (None, None)
+        labels = class_repair(truth, predictions, reading, options)
     repairs = [repair for repair in (boxes, labels) if repair]
     certain = [repair for repair in repairs if repair.certain]
     if len(certain) < len(repairs) and (start or certain):
         yield _Attempt(start + certain)
     if start or repairs:
-        yield _Attempt(start + repairs, classes)
+        yield _Attempt(start + repairs)
     if boxes and boxes.certain and not case.protocol.federated:
         yield _Attempt([*start, boxes], agnostic=True)
 
@@ -161,14 +165,19 @@ def _judge(
     repairs, options = attempt.repairs, _options_of(attempt.repairs)
     certain = any(repair.certain for repair in repairs)
     after, where = case.repaired(repairs).score(attempt, skip_negative=certain)
-    old, new, gained_hits, classes_gain = 0.0, after.metrics["mAP"], after.counts.hits, False
+    old, new, gained_hits, local_gain = 0.0, after.metrics["mAP"], after.counts.hits, False
     with suppress(InputError):
         before = as_read.score(attempt, skip_negative=True)[0]
         old, gained_hits = np.nan_to_num(before.metrics["mAP"]), gained_hits - before.counts.hits
-        classes_gain = new > old and _classes_gain(before, after, attempt.classes)
-    far_better = _is_better(old, new, FAR_BETTER) or (certain and classes_gain)
-    if not far_better and not (certain and _is_better(old, new, BETTER)):
+        local_gain = new > old and (
+            any(_classes_gain(before, after, each.classes) for each in repairs if each.classes)
+            or ("pred_resize" in options and _images_gain(before, after))
+        )
+    far_better = _is_better(old, new, FAR_BETTER)
+    better = _is_better(old, new, BETTER) and (certain or after.counts.hits >= MANY_HITS)
+    if not (far_better or local_gain or better):
         return None
+    far_better |= local_gain and not any(repair.confusable for repair in repairs)
     if "image_join" in options or "pred_format" in options:
         far_better = _is_better(old, new, STARKLY_BETTER)
         certain |= gained_hits >= CONVINCING_HITS or new >= CONVINCING_MAP
@@ -180,7 +189,7 @@ def _judge(
     message = (
         f"{'It looks as if' if certain else 'It may be that'} {causes}. "
         f"mAP{where} {scores} with {shlex.join(fix)} {_in_python(options)}."
-    )
+    ) + "".join(repair.caveat for repair in repairs)
     return new, Verdict(message, fix, certain)
 
 
@@ -188,12 +197,22 @@ def _is_better(old: float, new: float, by: tuple[float, float]) -> bool:
     return new >= by[0] * old + by[1]
 
 
-def _classes_gain(before: Result, after: Result, classes: Classes | None) -> bool:
-    if classes is None:
-        return False
+def _classes_gain(before: Result, after: Result, classes: Classes) -> bool:
     old, new = (r.class_ap()[positions(classes.ids, r.class_catalog.ids)] for r in (before, after))
     count = max(int(np.count_nonzero(~np.isnan(new))), 1)
     return _is_better(np.nansum(old) / count, np.nansum(new) / count, STARKLY_BETTER)
+
+
+def _images_gain(before: Result, after: Result) -> bool:
+    """Whether the images that another frame moves score far better, though the rest hide it."""
+    sizes = after.image_catalog.sizes
+    if sizes is None or len(sizes) != len(before.image_catalog):
+        return False
+    frames = (Frame.of(result.options) or UNRESIZED for result in (before, after))
+    was, now = (np.hstack(frame.placement(sizes)) for frame in frames)
+    moved = np.asarray(~np.isclose(was, now).all(axis=1))
+    old, new = (headline(table_on(result.matches, moved)) for result in (before, after))
+    return _is_better(old, new, FAR_BETTER)
 
 
 def _unscaled(truth: Truth, predictions: Predictions) -> Verdict | None:
@@ -205,8 +224,7 @@ def _unscaled(truth: Truth, predictions: Predictions) -> Verdict | None:
         ("pred_boxes", predictions, truth),
         ("truth_boxes", truth, predictions),
     ):
-        fractions, pixels = sample(small.boxes), sample(large.boxes)
-        if are_fractions(fractions) and (fractions % 1).any() and np.median(pixels[:, 2:]) > 8:
+        if are_fractions(small.boxes) and np.median(sample(large.boxes)[:, 2:]) > 8:
             fix = [flag_of(option), small.layout + NORMALISED_SUFFIX]
             return Verdict(
                 f"The boxes of {small.origin.name} are fractions of the image, while those of "

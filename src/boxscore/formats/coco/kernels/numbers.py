@@ -69,11 +69,19 @@ def _digit_values(at: Text) -> uint64_t:
 @cfunc
 @nogil
 @exceptval(check=False)
+def _non_digits(values: uint64_t) -> uint64_t:
+    """The top bit of each byte that is not a digit. After a non-ASCII byte, maybe of others too."""
+    above_nine: uint64_t = values | (values + cast(uint64_t, 0x7676767676767676))
+    return above_nine & cast(uint64_t, 0x8080808080808080)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
 def _leading_digits(values: uint64_t) -> cython.int:
     """How many of the eight characters are digits before the first that is not."""
-    above_nine: uint64_t = values | (values + cast(uint64_t, 0x7676767676767676))
-    above_nine &= cast(uint64_t, 0x8080808080808080)
-    return trailing_zeros(above_nine) >> 3 if above_nine else 8
+    marks: uint64_t = _non_digits(values)
+    return trailing_zeros(marks) >> 3 if marks else 8
 
 
 @cfunc
@@ -145,6 +153,24 @@ def _is_whole_part(start: Text, end: Text) -> bint:
 @exceptval(check=False)
 def skip_number(at: Text) -> Text:
     """The end of the number at `at`, or NULL if there is none."""
+    # An id ends within one word. So does a short decimal, as in a polygon.
+    marks: uint64_t = _non_digits(_digit_values(at))
+    point: Text = at + (trailing_zeros(marks) >> 3 if marks else 0)
+    if _is_whole_part(at, point):
+        if point[0] == ord(","):
+            return point
+        later: uint64_t = marks & (marks - 1)
+        if later and point[0] == ord("."):
+            end: Text = at + (trailing_zeros(later) >> 3)
+            if end[0] == ord(",") and end > point + 1:
+                return end
+    return _skip_any_number(at)
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def _skip_any_number(at: Text) -> Text:
     if at[0] == ord("-"):
         return skip_number(at + 1) if _is_digit(at[1]) else NULL
     start: Text = at
@@ -167,8 +193,13 @@ def read_number(at: Text, value: cython.pointer[double]) -> Text:
     # The usual number has a point within its first word. Closing that gap leaves one run of digits.
     values: uint64_t = _digit_values(at)
     point: cython.int = _leading_digits(values)
-    if not 0 < point < 8 or at[point] != ord(".") or (point > 1 and at[0] == ord("0")):
+    if not 0 < point < 8 or (point > 1) & (at[0] == ord("0")):
         return _read_any_number(at, value)
+    if at[point] != ord("."):
+        if at[point] | 0x20 == ord("e"):
+            return _read_any_number(at, value)
+        value[0] = cast(int64_t, _eight_digits(values << (64 - 8 * point)))
+        return at + point
     before: uint64_t = (cast(uint64_t, 1) << (8 * point)) - 1
     values = (values & before) | (_digit_values(at + 1) & ~before)
     count: cython.int = _leading_digits(values)
@@ -277,8 +308,7 @@ def _scale(whole: uint64_t, digits: Py_ssize_t, exponent: int64_t) -> double:
 
 
 @cfunc
-@nogil
+@cython.with_gil
 @exceptval(check=False)
 def _python_float(start: Text, end: Text) -> double:
-    with cython.gil:
-        return float(cast(cython.p_char, start)[: end - start])
+    return float(cast(cython.p_char, start)[: end - start])

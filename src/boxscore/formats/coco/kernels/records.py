@@ -13,14 +13,17 @@ from cython.cimports.boxscore.formats.coco.kernels.tokens import (
 from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Text
 from cython.cimports.libc.math import NAN
 from cython.cimports.libc.stdint import int32_t, uint64_t
-from cython.cimports.libc.string import memcpy
+from cython.cimports.libc.string import memcmp, memcpy
+
+from boxscore.formats.coco.kernels.tokens import PADDING
 
 MOST_FIELDS = declare(Py_ssize_t, 16)
-KEY_BYTES = declare(Py_ssize_t, 16)
+QUICK_KEY_BYTES = declare(Py_ssize_t, 16)
 UNKNOWN = declare(Py_ssize_t, -1)
 
-# A wanted key, as two words of text with its closing quote, and where its values go.
+# A wanted key with its closing quote, its first two words again, and where its values go.
 Field = cython.struct(
+    key=Text,
     head=uint64_t,
     head_mask=uint64_t,
     tail=uint64_t,
@@ -68,6 +71,7 @@ class RecordScanner:
     too_deep = declare(bint, visibility="readonly")
     non_ascii = declare(bint, visibility="readonly")
 
+    keys: list  # Owns the text that the fields point to.
     fields: Field[16]
     field_count: Py_ssize_t
     required: uint64_t
@@ -78,16 +82,17 @@ class RecordScanner:
     odd_record: bint
 
     def __init__(self, fields) -> None:
-        """`fields` have a `key` of up to 15 ASCII characters, a `width` and `required`."""
-        if len(fields) > MOST_FIELDS or any(len(field.key) >= KEY_BYTES for field in fields):
+        """`fields` have a `key` of up to 31 ASCII characters, a `width` and `required`."""
+        if len(fields) > MOST_FIELDS or any(len(field.key) >= PADDING for field in fields):
             raise ValueError("too many fields, or too long a key")
         self.field_count, self.shortest_record = len(fields), len("{},")
+        self.keys = [field.key.encode() + b'"' for field in fields]
         for index, field in enumerate(fields):
-            key = field.key.encode() + b'"'
+            key: bytes = self.keys[index]
             slot: cython.pointer[Field] = address(self.fields[index])
             slot.head, slot.tail = _words(key)
             slot.head_mask, slot.tail_mask = _words(b"\xff" * len(key))
-            slot.length, slot.width = len(key), field.width
+            slot.key, slot.length, slot.width = key, len(key), field.width
             if field.required:
                 self.required |= 1 << index
                 self.shortest_record += len(key) + len('":0')
@@ -180,11 +185,15 @@ class RecordScanner:
         if at[0] != ord('"'):
             return UNKNOWN
         key = declare(uint64_t[2])
-        memcpy(key, at + 1, 16)
+        memcpy(key, at + 1, cython.sizeof(key))
         index: Py_ssize_t
         for index in range(self.field_count):
             field: cython.pointer[Field] = address(self.fields[index])
-            if key[0] & field.head_mask == field.head and key[1] & field.tail_mask == field.tail:
+            if (
+                key[0] & field.head_mask == field.head
+                and key[1] & field.tail_mask == field.tail
+                and (field.length <= QUICK_KEY_BYTES or not memcmp(at + 1, field.key, field.length))
+            ):
                 return index
         return UNKNOWN
 
@@ -212,13 +221,9 @@ class RecordScanner:
         end = read_number(at, values) if field.width == 1 else _read_list(at, values, field.width)
         if end != NULL:
             return end
-        if field.width == 1 and not (self.required >> index) & 1 and at[0] in b"tfn":
-            values[0] = NAN if at[0] == ord("n") else cython.cast(double, at[0] == ord("t"))
-            return skip_value(at, address(self.notes))
-        if field.width > 1 and not (self.required >> index) & 1 and _is_nothing(at):
-            values[0] = NAN
-            return skip_value(at, address(self.notes))
-        return self._skip_odd(at)
+        if (self.required >> index) & 1 or not _stands_for_number(at, field.width, values):
+            return self._skip_odd(at)
+        return skip_value(at, address(self.notes))
 
     @cfunc
     @nogil
@@ -253,9 +258,14 @@ class RecordScanner:
 @cfunc
 @nogil
 @exceptval(check=False)
-def _is_nothing(at: Text) -> bint:
-    """Whether a value is null or an empty list."""
-    return at[0] == ord("n") or (at[0] == ord("[") and skip_space(at + 1)[0] == ord("]"))
+def _stands_for_number(at: Text, width: Py_ssize_t, value: cython.p_double) -> bint:
+    """An optional number may be true, false or null, and an optional list null or empty."""
+    if width == 1 and at[0] in b"tf":
+        value[0] = at[0] == ord("t")
+        return True
+    value[0] = NAN
+    is_empty: bint = at[0] == ord("[") and skip_space(at + 1)[0] == ord("]")
+    return at[0] == ord("n") or (width > 1 and is_empty)
 
 
 @cfunc
@@ -275,4 +285,4 @@ def _read_list(at: Text, values: cython.p_double, count: Py_ssize_t) -> Text:
 
 
 def _words(text: bytes) -> tuple:
-    return int.from_bytes(text[:8], "little"), int.from_bytes(text[8:], "little")
+    return int.from_bytes(text[:8], "little"), int.from_bytes(text[8:16], "little")

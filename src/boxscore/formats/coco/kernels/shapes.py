@@ -19,15 +19,14 @@ from cython import (
 )
 from cython.cimports.boxscore.formats.coco.kernels.numbers import read_number
 from cython.cimports.boxscore.formats.coco.kernels.tokens import skip_space
-from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Text
+from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Spans, Text
 from cython.cimports.boxscore.tables.masks.kernels.runs import write_run
 from cython.cimports.libc.math import NAN, floor, isnan
-from cython.cimports.libc.stdint import int32_t, int64_t, uint64_t
+from cython.cimports.libc.stdint import int32_t, int64_t
 from cython.cimports.libc.string import memchr, memcmp, memcpy
 
 from boxscore.tables.masks.kernels.runs import MAX_SIDE
 
-Spans = cython.typedef(cython.const[int32_t][:, ::1])
 # Where the next numbers and the next characters go.
 Output = cython.struct(numbers=cython.p_double, text=cython.p_uchar)
 
@@ -37,7 +36,6 @@ NO_LENGTH = declare(int32_t, NOT_NUMBERS)
 SIDE_LIMIT = declare(double, MAX_SIDE)
 # A count takes at least 2 bytes of JSON, and at most 8 characters of an RLE string.
 STRING_GROWTH = declare(Py_ssize_t, 4)
-HASH_MULTIPLIER = declare(uint64_t, 0x9E3779B97F4A7C15)
 
 
 @cfunc
@@ -256,34 +254,3 @@ def read_masks(text: Bytes, spans: Spans) -> tuple:
     points = number_array[: out.numbers - first.numbers].reshape(-1, 2)
     packed = string_array[: out.text - first.text], points, span_array, size_array
     return packed, np.flatnonzero(unusual)
-
-
-def fingerprints(text: Bytes, spans: Spans):
-    """A word for each value that is neither absent nor null. Up to 8 bytes, it is the value."""
-    result = np.empty(spans.shape[0], np.uint64)
-    words: uint64_t[::1] = result
-    count: Py_ssize_t = 0
-    row: Py_ssize_t
-    with nogil:
-        for row in range(spans.shape[0]):
-            at: Text = address(text[spans[row, 0]])
-            left: Py_ssize_t = spans[row, 1]
-            if left and at[0] != ord("n"):
-                words[count] = _fingerprint(at, left)
-                count += 1
-    return result[:count]
-
-
-@cfunc
-@nogil
-@exceptval(check=False)
-def _fingerprint(at: Text, length: Py_ssize_t) -> uint64_t:
-    mixed: uint64_t = 0
-    word: uint64_t = 0
-    while True:
-        memcpy(address(word), at, 8)
-        if length <= 8:
-            return mixed ^ (word << (64 - 8 * length))
-        mixed = (mixed ^ word) * HASH_MULTIPLIER
-        mixed = (mixed ^ (mixed >> 32)) * HASH_MULTIPLIER
-        at, length = at + 8, length - 8

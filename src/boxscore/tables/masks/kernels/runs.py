@@ -9,7 +9,7 @@ import cython
 import numpy as np
 from cython import Py_ssize_t, address, cast, cfunc, declare, double, exceptval, nogil, pointer
 from cython.cimports.boxscore.support.kernels.intrinsics import Bytes, Matrix, Text
-from cython.cimports.boxscore.tables.masks.kernels.runs import DIGIT, MORE, SIGN, ZERO
+from cython.cimports.boxscore.tables.masks.kernels.runs import DIGIT, MORE, SIGN, ZERO, Reader
 from cython.cimports.libc.math import INFINITY, NAN, fabs, isnan
 from cython.cimports.libc.stdint import int32_t, int64_t
 from cython.cimports.libc.string import memset
@@ -26,8 +26,6 @@ BROKEN_AREA = declare(double, BROKEN)
 VALUE_BITS = declare(cython.int, 40)  # Enough for a run of MAX_SIDE squared, and a sign.
 INVALID = declare(int64_t, -(1 << 62))  # It makes any run negative.
 
-Reader = cython.struct(at=Text, end=Text)
-
 
 @cfunc
 @nogil
@@ -40,6 +38,21 @@ def write_run(out: cython.p_uchar, value: int64_t) -> cython.p_uchar:
         value >>= 5
     out[0] = ZERO + (value & DIGIT)
     return out + 1
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def write_string(
+    edges: pointer[cython.const[int64_t]], count: Py_ssize_t, out: cython.p_uchar
+) -> Py_ssize_t:
+    """Write the runs that end at one or more offsets, and return how many characters they took."""
+    end: cython.p_uchar = write_run(out, edges[0])
+    i: Py_ssize_t
+    for i in range(1, count):
+        earlier: int64_t = edges[i - 2] - edges[i - 3] if i > 2 else 0
+        end = write_run(end, edges[i] - edges[i - 1] - earlier)
+    return end - out
 
 
 @cfunc
@@ -74,7 +87,7 @@ def _next_value(reader: pointer[Reader]) -> int64_t:
 @cfunc
 @nogil
 @exceptval(check=False)
-def _measure_runs(reader: Reader, height: int64_t, width: int64_t, box: cython.p_double) -> double:
+def measure_runs(reader: Reader, height: int64_t, width: int64_t, box: cython.p_double) -> double:
     """The area, and the tight box as xywh."""
     pixels: int64_t = height * width
     area: int64_t = 0
@@ -160,7 +173,7 @@ def measure(
     areas: double[::1],
     boxes: double[:, ::1],
 ) -> None:
-    """Fill in the areas, and the boxes that are not empty. Only this accepts a broken string."""
+    """Fill in the areas, and the boxes that are not empty."""
     row: Py_ssize_t
     with nogil:
         for row in range(spans.shape[0]):
@@ -169,7 +182,7 @@ def measure(
                 areas[row] = _measure_polygons(points, spans[row, 0], spans[row, 1], box)
             else:
                 reader: Reader = _reader(text, spans, row)
-                areas[row] = _measure_runs(reader, sizes[row, 0], sizes[row, 1], box)
+                areas[row] = measure_runs(reader, sizes[row, 0], sizes[row, 1], box)
 
 
 @cfunc
@@ -182,7 +195,7 @@ def _reader(text: Bytes, spans: Spans, row: Py_ssize_t) -> Reader:
     return Reader(start, start + (spans[row, 1] - spans[row, 0]))
 
 
-def read_edges(text: Bytes, spans: Spans) -> tuple:
+def read_edges(text: Bytes, spans: Spans, sizes: Sizes) -> tuple:
     """`(edges, starts)`: mask `m` has `edges[starts[m]:starts[m + 1]]`."""
     edge_array = np.empty(np.diff(spans).sum() + 1, np.int64)
     start_array = np.zeros(spans.shape[0] + 1, np.int64)
@@ -191,34 +204,48 @@ def read_edges(text: Bytes, spans: Spans) -> tuple:
     row: Py_ssize_t
     with nogil:
         for row in range(spans.shape[0]):
+            pixels: int64_t = cast(int64_t, sizes[row, 0]) * sizes[row, 1]
             out: pointer[int64_t] = address(edges[starts[row]])
-            starts[row + 1] = starts[row] + _read_edges(_reader(text, spans, row), out)
+            count: Py_ssize_t = read_string(_reader(text, spans, row), pixels, out)
+            starts[row + 1] = starts[row] + max(count, 0)
     return edge_array[: starts[spans.shape[0]]], start_array
 
 
 @cfunc
 @nogil
 @exceptval(check=False)
-def _read_edges(reader: Reader, out: pointer[int64_t]) -> Py_ssize_t:
+def read_string(reader: Reader, pixels: int64_t, out: pointer[int64_t]) -> Py_ssize_t:
+    """Write at most one edge per character, and return how many. -1 if the string is broken."""
     count: Py_ssize_t = 0
     offset: int64_t = 0
     outside: int64_t = 0
     inside: int64_t = 0
     while reader.at < reader.end:
         outside = _next_value(address(reader)) + (outside if count > 2 else 0)
-        if reader.at < reader.end:
-            inside += _next_value(address(reader))
-            out[count] = offset + outside
-            offset += outside + inside
-            out[count + 1] = offset
-            count += 2
-    return count
+        if reader.at == reader.end:
+            return count if outside >= 0 and offset + outside == pixels else -1
+        inside += _next_value(address(reader))
+        if (outside | inside) < 0 or offset > pixels:
+            return -1
+        out[count] = offset + outside
+        offset += outside + inside
+        out[count + 1] = offset
+        count += 2
+    return count if offset == pixels else -1
+
+
+@cfunc
+@nogil
+@exceptval(check=False)
+def paint_edges(
+    edges: pointer[cython.const[int64_t]], count: Py_ssize_t, pixels: cython.p_uchar
+) -> cython.void:
+    i: Py_ssize_t
+    for i in range(0, count, 2):
+        memset(pixels + edges[i], 1, edges[i + 1] - edges[i])
 
 
 def paint(edges: cython.const[int64_t][::1], pixels: cython.uchar[::1]) -> None:
     """Set one mask's pixels to 1."""
-    i: Py_ssize_t
-    with nogil:
-        for i in range(0, edges.shape[0], 2):
-            if edges[i] < edges[i + 1]:
-                memset(address(pixels[edges[i]]), 1, edges[i + 1] - edges[i])
+    if edges.shape[0] and pixels.shape[0]:
+        paint_edges(address(edges[0]), edges.shape[0], address(pixels[0]))

@@ -1,0 +1,1 @@
+"""Hot loops, in Cython's pure Python mode. They trust their arguments: callers check them."""

@@ -1,0 +1,1 @@
+cdef void* data_of(object array, int layout) except? NULL

@@ -1,0 +1,1 @@
+"""Holds a `COCO`'s annotations as they arrived, and turns them into tables or dicts."""

@@ -1,0 +1,1 @@
+"""What the media share: the wording of figures, and the analyses behind charts and reports."""
