@@ -11,8 +11,8 @@ from boxscore import InputError
 from boxscore.formats.coco.document import parsed_document, scan_document
 from boxscore.formats.coco.fields import RepeatsField
 from boxscore.formats.coco.shape_fields import ListField, MaskField
-from boxscore.formats.source import Source
-from boxscore.formats.stream import PushbackStream
+from boxscore.formats.common.source import Source
+from boxscore.formats.common.stream import PushbackStream
 from boxscore.support.threads import using_threads
 
 SEGMENTATIONS = [

@@ -6,6 +6,7 @@ The first three bytes are the height, the width and how to read the rest as coor
 import numpy as np
 
 from boxscore import InputError, oriented_iou
+from boxscore.compat.pycocotools.mask import from_polygons
 from boxscore.tables import Masks
 from tests.helpers.shapes import as_text, reference_rle
 
@@ -40,9 +41,10 @@ def check_mask(polygons, size):
         assert not reach <= 1e6
         return
     assert masks.decoded().sum() == masks.areas[0]
+    flat = [polygon.ravel().tolist() for polygon in polygons]
+    assert [as_text(from_polygons(flat, *size))] == masks.segmentations()
     if reach < REFERENCE_REACH and min(map(len, polygons)) > 2:
-        expected = reference_rle([polygon.ravel().tolist() for polygon in polygons], *size)
-        assert masks.segmentations() == [as_text(expected)]
+        assert masks.segmentations() == [as_text(reference_rle(flat, *size))]
 
 
 def check_quads(corners):

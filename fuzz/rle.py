@@ -4,10 +4,12 @@ The first two bytes are the height and the width.
 """
 
 import itertools
+from contextlib import suppress
 
 import numpy as np
 
 from boxscore import InputError, mask_iou
+from boxscore.compat.pycocotools import mask as drop_in
 from boxscore.tables import Masks
 
 
@@ -32,6 +34,22 @@ def plain_runs(counts):
     return None if shift or min(runs, default=0) < 0 else runs
 
 
+def drop_in_answers(rle):
+    """Those of the drop-in's functions, which have kernels of their own, that do not refuse it."""
+    calls = {
+        "area": lambda: drop_in.area(rle),
+        "box": lambda: drop_in.toBbox(rle),
+        "pixels": lambda: drop_in.decode(rle),
+        "union": lambda: drop_in.merge([rle, rle]),
+        "iou": lambda: drop_in.iou([rle], [rle], [0]),
+    }
+    answers = {}
+    for name, call in calls.items():
+        with suppress(InputError):
+            answers[name] = call()
+    return answers
+
+
 def check(data):
     if len(data) < 2:
         return
@@ -40,16 +58,23 @@ def check(data):
         height = max(side for side in range(1, 30) if sum(runs) % side == 0)
         width = sum(runs) // height
     valid = runs is not None and sum(runs) == height * width
+    rle = {"size": [height, width], "counts": data[2:]}
+    answers = drop_in_answers(rle)
     try:
-        masks = Masks.of([{"size": [height, width], "counts": data[2:]}])
+        masks = Masks.of([rle])
     except InputError:
         assert not valid
+        assert not answers
         return
     assert valid
     pixels = np.repeat(np.arange(len(runs)) % 2, runs).reshape(1, width, height).swapaxes(1, 2)
     assert np.array_equal(masks.decoded(), pixels)
     assert masks.areas[0] == pixels.sum()
+    assert (answers["area"], answers["box"].tolist()) == (pixels.sum(), masks.boxes[0].tolist())
+    assert np.array_equal(answers["pixels"], pixels[0])
+    assert answers["iou"].item() == pixels.any()
     if pixels.any():
+        assert answers["union"] == drop_in.encode(answers["pixels"])
         _, y, x = np.nonzero(pixels)
         assert masks.boxes[0].tolist() == [x.min(), y.min(), np.ptp(x) + 1, np.ptp(y) + 1]
         for layout in pixels, np.ascontiguousarray(pixels):
