@@ -22,7 +22,10 @@ SCENARIOS = {
     "30 images, 1 class": (Design(30, 1), False),
     "200 images, 5 classes": (Design(200, 5), False),
     "100 images, 20 classes": (Design(100, 20), False),
+    "300 images, 80 classes": (Design(300, 80), False),
+    "300 images, 300 classes": (Design(300, 300), False),
     "20 videos of 10 frames, grouped": (Design(200, 1, frames=10), True),
+    "The same with 20 classes": (Design(200, 20, frames=10), True),
     "20 videos of 10 frames, not grouped": (Design(200, 1, frames=10), False),
 }
 

@@ -1,4 +1,4 @@
-"""The paired bootstrap, TIDE and the confusion matrix, on data that is already loaded and scored.
+"""The analyses and the CSV export, on data that is already loaded and scored.
 
 The peers' error types and confusion matrices follow slightly different rules, so those answers are
 not compared here. The tests compare TIDE with tidecv.
@@ -6,11 +6,14 @@ not compared here. The tests compare TIDE with tidecv.
 
 import json
 import math
+import tempfile
+from pathlib import Path
 
 from benchmarks.case import OURS, Case, Workload, box_workload
 
 RESAMPLES, PEER_RESAMPLES = 1000, 50
 SCALED_HOTCOCO = f"hotcoco (scaled up from {PEER_RESAMPLES})"
+SLICES = 10
 COCO = box_workload("coco")
 
 
@@ -99,6 +102,76 @@ def vernier_confusion(folder):
     return lambda: [confusion_matrix(*inputs)["count"].sum()]
 
 
+def our_calibration(folder):
+    from boxscore import calibration
+
+    result = our_result(folder)
+    return lambda: [calibration(result).ECE]
+
+
+def hotcoco_calibration(folder):
+    evaluation = hotcoco_evaluation(folder)
+    return lambda: [evaluation.calibration()["ece"]]
+
+
+def image_parts(folder):
+    ids = [image["id"] for image in json.loads((folder / "gt.json").read_text())["images"]]
+    return {str(part): ids[part::SLICES] for part in range(SLICES)}
+
+
+def our_slices(folder):
+    from boxscore import slices
+
+    result = our_result(folder)
+    part_of = {image: part for part, images in image_parts(folder).items() for image in images}
+    return lambda: [slices(result, part_of).parts["0"].metrics["mAP"]]
+
+
+def hotcoco_slices(folder):
+    evaluation, parts = hotcoco_evaluation(folder), image_parts(folder)
+    return lambda: [evaluation.slice_by(parts)["0"]["AP"]]
+
+
+def our_image_review(folder):
+    from boxscore import image_outcomes, label_suspects
+
+    result = our_result(folder)
+
+    def timed():
+        outcomes = image_outcomes(result, score_cutoff=-math.inf)
+        return [outcomes.hits.sum(), label_suspects(result, score_cutoff=0.5).total]
+
+    return timed
+
+
+def hotcoco_image_review(folder):
+    evaluation = hotcoco_evaluation(folder)
+    return lambda: [len(evaluation.image_diagnostics()["label_errors"])]
+
+
+def saving(save):
+    def timed():
+        with tempfile.TemporaryDirectory() as scratch:
+            save(Path(scratch, "detections.csv"))
+        return []
+
+    return timed
+
+
+def detection_table(folder):
+    from boxscore import to_table
+
+    return to_table(our_result(folder), "detections")
+
+
+def our_csv(folder):
+    return saving(detection_table(folder).save)
+
+
+def pandas_csv(folder):
+    return saving(detection_table(folder).to_pandas().to_csv)
+
+
 CASES = [
     # hotcoco would take minutes over all the resamples, so its time for fewer is scaled up.
     Case(
@@ -119,4 +192,13 @@ CASES = [
         {OURS: our_confusion, "hotcoco": hotcoco_confusion, "vernier": vernier_confusion},
         tolerance=None,
     ),
+    Case("coco, calibration", COCO, {OURS: our_calibration, "hotcoco": hotcoco_calibration}),
+    Case(f"coco, {SLICES} slices", COCO, {OURS: our_slices, "hotcoco": hotcoco_slices}),
+    Case(
+        "coco, image outcomes and suspect labels",
+        COCO,
+        {OURS: our_image_review, "hotcoco": hotcoco_image_review},
+        tolerance=None,
+    ),
+    Case("coco, detections as CSV", COCO, {OURS: our_csv, "pandas": pandas_csv}, tolerance=None),
 ]

@@ -1,6 +1,7 @@
 """What diagnosis adds to a healthy run: the default beside `as_is`, which skips it."""
 
 from functools import partial
+from importlib import import_module
 
 from benchmarks.case import OURS, Case, box_workload
 
@@ -9,6 +10,11 @@ SMALL_CALLS, IMAGES_PER_CALL = 1000, 10
 
 def from_files(folder, *, findings=False, **options):
     import boxscore
+
+    # Imports are not timed, and reading findings would make these.
+    for name in "cap", "coverage", "duplicates", "labels", "ties":
+        import_module(f"boxscore.analysis.diagnosis.notes.{name}")
+    import_module("boxscore.results.caveats")
 
     def timed():
         result = boxscore.evaluate(folder / "gt.json", folder / "dt.json", **options)

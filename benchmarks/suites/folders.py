@@ -1,8 +1,9 @@
 """VOC and YOLO folders, from files to figures, beside peers and beside only reading the bytes.
 
 The peers get the cheapest route that they offer: no image is opened, and globox computes one
-figure. Neither reads `comp4` files, so a few lines here do. Neither has VOC's rules, so
-`voc2007-ap50` sets boxscore's `voc07` beside globox's COCO AP at IoU 0.5.
+figure. None reads `comp4` files, so a few lines here do. globox lacks VOC's rules, so
+`voc2007-ap50` sets boxscore's `voc07` beside globox's COCO AP at IoU 0.5. hotcoco adds a pixel to
+VOC's boxes and takes difficult objects for crowds, so its figure is not compared.
 """
 
 from collections import defaultdict
@@ -10,12 +11,13 @@ from functools import partial
 from importlib import import_module
 
 from benchmarks.case import OURS, Case, Workload
+from benchmarks.peers import coco_api, coco_api_figures
 from benchmarks.workloads.boxes import HEIGHT, WIDTH
 from benchmarks.workloads.folders import VOC2007, write_voc2007, write_yolo
 
 SIZE = WIDTH, HEIGHT
 # No contender's imports are timed, and boxscore makes these when it first needs them.
-LAZY_IMPORTS = ("lxml.etree", "pyarrow.csv", "PIL.JpegImagePlugin")
+LAZY_IMPORTS = ("lxml.etree", "msgspec", "pyarrow.csv", "PIL.JpegImagePlugin")
 
 
 def ours(truth, predictions, folder, images=None, **options):
@@ -75,6 +77,28 @@ def globox_yolo(folder):
     return lambda: [
         COCOEvaluator(ground_truths=read("labels"), predictions=read("predictions")).ap()
     ]
+
+
+def hotcoco_voc(folder):
+    import numpy as np
+
+    api = coco_api("hotcoco")
+
+    def timed():
+        truth, parts = api.COCO.from_voc(str(folder / "VOC2007")), []
+        images = {entry["file_name"][:-4]: own for own, entry in truth.imgs.items()}
+        labels = {entry["name"]: own for own, entry in truth.cats.items()}
+        for path in (folder / "results").iterdir():
+            rows = np.loadtxt(path, converters={0: images.__getitem__})
+            # Its XML reader moves a box's first corner from 1-based pixels to 0-based ones.
+            start = rows[:, 2:4] - 1
+            label = np.full(len(rows), labels[path.stem.rpartition("_")[2]])
+            parts.append(
+                np.column_stack([rows[:, 0], start, rows[:, 4:] - start, rows[:, 1], label])
+            )
+        return coco_api_figures(api, truth, np.concatenate(parts))[:1]
+
+    return timed
 
 
 def supervision_voc(folder):
@@ -147,5 +171,11 @@ if VOC2007.is_dir():
     }
     CASES += [
         Case("voc2007-coco", VOC, {OURS: partial(ours, "VOC2007", "results")} | peers, 1e-3),
+        Case(
+            "voc2007-hotcoco",
+            VOC,
+            {OURS: partial(ours, "VOC2007", "results"), "hotcoco": hotcoco_voc},
+            None,
+        ),
         Case("voc2007-ap50", VOC, at_one_threshold, None),
     ]

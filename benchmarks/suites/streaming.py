@@ -38,13 +38,14 @@ def per_image(folder):
     return list(zip(targets, split(found, scores=found.scores), strict=True))
 
 
-def as_tensors(image):
+def as_tensors(image, device="cpu"):
     """As torchvision's datasets and models give them: float32, with xyxy boxes."""
     import torch
 
     tensors = {key: torch.tensor(value) for key, value in image.items() if key != "image_id"}
     tensors["boxes"][:, 2:] += tensors["boxes"][:, :2]
-    return image | {key: t.float() if t.is_floating_point() else t for key, t in tensors.items()}
+    narrow = {key: t.float() if t.is_floating_point() else t for key, t in tensors.items()}
+    return image | {key: tensor.to(device) for key, tensor in narrow.items()}
 
 
 def batches_of(folder, size, convert=dict):
@@ -141,19 +142,20 @@ def faster_coco_eval(size, folder):
     return timed
 
 
-def torchmetrics(module, size, folder):
+def torchmetrics(module, size, folder, device="cpu"):
     from importlib import import_module
 
     import_module("faster_coco_eval")  # Or torchmetrics would import it while being timed.
-    kind, batches = import_module(module).MeanAveragePrecision, batches_of(folder, size, as_tensors)
+    kind = import_module(module).MeanAveragePrecision
+    batches = batches_of(folder, size, partial(as_tensors, device=device))
 
     def timed():
-        metric = kind(backend="faster_coco_eval")
+        metric = kind(backend="faster_coco_eval").to(device)
         metric.warn_on_many_detections = False
         for targets, predictions in batches:
             metric.update(predictions, targets)
         figures = metric.compute()
-        return [figures[key] for key in TORCHMETRICS_KEYS]
+        return [figures[key].item() for key in TORCHMETRICS_KEYS]
 
     return timed
 

@@ -64,6 +64,7 @@ CASES = [
             "one-image", images=1, classes=1, objects_per_image=20_000, detections_per_image=30_000
         )
     ),
+    case(reshaped("10k-classes", images=500, classes=10_000)),
     case(reshaped("100k-classes", images=500, classes=100_000)),
     case(reshaped("one-core"), each(on_one_core)),
     case(reshaped("ten-images-1000-times", images=10), each(a_thousand_times)),
