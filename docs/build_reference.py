@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+from annotationlib import Format
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -29,7 +30,7 @@ def prose(thing):
 
 
 def signature(name, function):
-    found = inspect.signature(function)
+    found = inspect.signature(function, annotation_format=Format.STRING)
     empty = inspect.Parameter.empty
     bare = [p.replace(annotation=empty) for p in found.parameters.values() if p.name != "self"]
     returns = "" if found.return_annotation in (empty, "None") else f" -> {found.return_annotation}"

@@ -54,7 +54,7 @@ def check(data):
         masks, lists = outcome(scan_document, source, fields, 1 + data[0] ** 2 // 16)
     try:
         parsed = json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return
     if text.count(b"[") + text.count(b"{") > 200:  # Deeper nesting may be refused.
         return

@@ -1,8 +1,6 @@
 """The main entry points: read, align, match, accumulate."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
 from boxscore.analysis.diagnosis import score_diagnosed
 from boxscore.formats import load_predictions, load_tables, load_truth
@@ -11,9 +9,6 @@ from boxscore.results import Result
 from boxscore.support.options import Options, settle_options
 from boxscore.support.threads import using_threads
 from boxscore.tables import Predictions, Truth
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 def evaluate(truth: Any, predictions: Any, **options: Unpack[Options]) -> Result:

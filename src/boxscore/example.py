@@ -1,7 +1,5 @@
 """A small synthetic dataset to try things on: pictures of shapes, and two imaginary detectors."""
 
-from __future__ import annotations
-
 import json
 from contextlib import ExitStack
 from pathlib import Path

@@ -1,8 +1,6 @@
 """The entry point that scores one set of predictions under two protocols, and explains the gap."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
 from boxscore.analysis.figures.explain import Explanation, explain_gap
 from boxscore.evaluation import evaluate
@@ -11,9 +9,6 @@ from boxscore.protocols import Protocol, with_implied_geometry
 from boxscore.support.errors import InputError
 from boxscore.support.options import Options, settle_options
 from boxscore.support.threads import using_threads
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 def explain(

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import boxscore
-from tests.helpers.coco_reference import stored
 
 
 def expected(folder):
@@ -15,7 +14,7 @@ def expected(folder):
 
 def assert_figures(result, figures):
     summary = np.nan_to_num(list(result.metrics.values()), nan=-1).tolist()
-    assert summary == stored(list(figures["stats"].values()))
+    assert summary == list(figures["stats"].values())
     ours = {str(scores.id): scores.AP for scores in result.classes.values() if scores.objects}
     assert ours == figures["per_category_AP"]
 

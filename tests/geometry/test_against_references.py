@@ -7,7 +7,7 @@ import pytest
 
 import boxscore
 from boxscore.geometry.keypoints import oks
-from tests.helpers.coco_reference import reference_evaluation, stored
+from tests.helpers.coco_reference import reference_evaluation
 from tests.helpers.shapes import mask_case, pose_case
 
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation")
@@ -77,8 +77,8 @@ def test_cocos_published_mask_figures(data):
     results = folder / "instances_val2014_fakesegm100_results.json"
     found = figures(folder / "instances_val2014_100.json", results, geometry="mask")
     expected = json.loads((folder / "expected.json").read_text())["segm"]["stats"]
-    assert found == stored(list(expected.values()))
-    assert found[0] == stored(0.3195452758576433)
+    assert found == list(expected.values())
+    assert found[0] == 0.3195452758576433
     published = [0.320, 0.562, 0.299, 0.387, 0.310, 0.327, 0.268, 0.415, 0.417, 0.469, 0.377, 0.381]
     assert np.round(found, 3).tolist() == published
 
@@ -87,7 +87,7 @@ def test_mask_rcnn_on_a_roboflow_export(data):
     folder = data / "roboflow-maskrcnn-tumor" / "valid"
     paths = folder / "_annotations.coco.json", folder / "results.json"
     found = figures(*paths, geometry="mask")
-    assert found[0] == stored(0.474520985309386)
+    assert found[0] == 0.474520985309386
     # pycocotools never matches an annotation whose id is 0, and sizes a mask by its "bbox".
     truth, results = (json.loads(path.read_text()) for path in paths)
     for record in truth["annotations"]:
@@ -103,5 +103,5 @@ def test_openpose_on_coco(data, cli):
     status, output, _ = cli("eval", *paths, "--geometry", "keypoints", "--json")
     metrics = json.loads(output)["metrics"]
     expected = json.loads((folder / "expected.json").read_text())["keypoints"]["stats"]
-    assert (status, metrics["mAP"]) == (0, stored(0.37854904350590446))
-    assert list(metrics.values()) == stored(list(expected.values()))
+    assert (status, metrics["mAP"]) == (0, 0.37854904350590446)
+    assert list(metrics.values()) == list(expected.values())

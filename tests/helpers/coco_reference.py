@@ -4,17 +4,8 @@ import contextlib
 import copy
 import io
 
-import numpy as np
-import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
-
-
-def stored(figures):
-    """Figures that pycocotools gave on NumPy 2.4. Before 2.3, NumPy summed long arrays in another
-    order, which moves its last digit and ours alike."""
-    same_order = np.lib.NumpyVersion(np.__version__) >= "2.3.0"
-    return pytest.approx(figures, rel=0, abs=0 if same_order else 1e-15)
 
 
 def reference_evaluation(truth, results, iou_type="bbox", summarise=False, **params):

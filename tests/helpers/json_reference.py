@@ -56,7 +56,7 @@ def parsed(text):
             [[number(side) for side in record["bbox"]] for record in records],
             [number(record["area"]) if "area" in record else math.nan for record in records],
         )
-    except (LookupError, TypeError, OverflowError):
+    except LookupError, TypeError, OverflowError:
         return NotImplemented
     usual = all(type(own) in (int, str) for own in rows[0]) and all(len(b) == 4 for b in rows[1])
     return repr((rows, sections)) if usual and isinstance(records, list) else NotImplemented

@@ -1,7 +1,5 @@
 """The `class_map` option: the user says which of the truth's classes each predicted class is."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

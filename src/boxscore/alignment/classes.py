@@ -1,7 +1,5 @@
 """Decides which of the truth's classes each predicted class is."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections import defaultdict
 

@@ -1,9 +1,6 @@
 """Truth and predictions that the engine can match."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,8 +15,6 @@ from boxscore.support.arrays import Array, Flags
 from boxscore.support.options import Options
 from boxscore.tables import Instances, Predictions, Truth
 from boxscore.tables.ids import sorting_order
-
-T = TypeVar("T", bound=Instances)
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,7 +105,7 @@ def on_same_classes(
     return _arranged(truth, "label", order), _arranged(predictions, "label", order), unknown[order]
 
 
-def _arranged(table: T, axis: str, order: Array) -> T:
+def _arranged[T: Instances](table: T, axis: str, order: Array) -> T:
     """Keep the images or classes at `order`, in that order."""
     catalog = table.images if axis == "image" else table.classes
     if len(order) == len(catalog) and (order[1:] > order[:-1]).all():

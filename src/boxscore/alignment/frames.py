@@ -1,7 +1,5 @@
 """The `pred_resize` option: predictions that are still in the frame of the model's input."""
 
-from __future__ import annotations
-
 import math
 import re
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Decides which of the truth's images each prediction is on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

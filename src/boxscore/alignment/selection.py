@@ -1,10 +1,8 @@
 """The options that narrow what is scored: some images, some classes, or no classes at all."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +15,6 @@ from boxscore.support.kernels.sorting import group_rows
 from boxscore.tables import Classes, Images, Instances, Origin, Truth
 from boxscore.tables.catalogs import Catalog
 from boxscore.tables.conversion import to_numpy
-
-T = TypeVar("T", bound=Instances)
 
 EVERY_CLASS = Classes.of([0], ["all classes"])
 
@@ -44,7 +40,7 @@ def chosen_classes(truth: Truth, classes: Any) -> Flags:
     return _chosen("classes", wanted, found, truth.classes, truth.origin)
 
 
-def merge_classes(table: T, scored_classes: Flags | None, by_class: bool) -> T:
+def merge_classes[T: Instances](table: T, scored_classes: Flags | None, by_class: bool) -> T:
     """The table with one class. `by_class` puts rows in class order, as COCO does to break ties."""
     if scored_classes is not None:
         table = table.take(scored_classes[table.label])

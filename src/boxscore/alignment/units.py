@@ -1,9 +1,5 @@
 """Puts both sides in the image's pixels where that is possible, and refuses what needs them."""
 
-from __future__ import annotations
-
-from typing import TypeVar
-
 import numpy as np
 
 from boxscore.alignment.frames import Frame
@@ -14,8 +10,6 @@ from boxscore.support.errors import InputError, show
 from boxscore.tables import Instances, Predictions, Truth
 from boxscore.tables.catalogs import ADD_SIZES
 from boxscore.tables.layouts import NORMALISED_SUFFIX, layout_named
-
-T = TypeVar("T", bound=Instances)
 
 
 def same_units(
@@ -48,7 +42,7 @@ def same_units(
     return truth, predictions
 
 
-def to_pixels(table: T) -> T:
+def to_pixels[T: Instances](table: T) -> T:
     """A normalised table, scaled by its images' sizes."""
     return _moved(table, image_sizes(table), normalised=False) if table.normalised else table
 
@@ -83,7 +77,9 @@ def look_normalised(truth: Truth, predictions: Predictions) -> bool:
     return bool(sides) and all(map(are_fractions, sides))
 
 
-def _moved(table: T, scale: Floats, offset: Floats | None = None, *, normalised: bool) -> T:
+def _moved[T: Instances](
+    table: T, scale: Floats, offset: Floats | None = None, *, normalised: bool
+) -> T:
     """Each point times its image's [image, 2] scale, plus its offset."""
     layout = layout_named(table.layout)
     axes = [1, 0, 1, 0] if layout.y_first else [0, 1, 0, 1]

@@ -1,7 +1,5 @@
 """What the commands that ask for analyses share. Importing this loads no analysis."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Checks where a command will write, before it does any work."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """`boxscore eval`. Each analysis is imported only if it is asked for, to keep start-up quick."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

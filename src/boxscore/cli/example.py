@@ -1,7 +1,5 @@
 """`boxscore example`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click

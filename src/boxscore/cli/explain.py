@@ -1,7 +1,5 @@
 """`boxscore explain`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

@@ -1,7 +1,5 @@
 """Finds the subcommand, and turns refusals into messages and exit statuses."""
 
-from __future__ import annotations
-
 import gc
 import io
 import os

@@ -1,9 +1,7 @@
 """The command-line spelling of `Options`, shared by the subcommands."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import click
 import numpy as np
@@ -15,8 +13,6 @@ from boxscore.protocols.custom import MOST_THRESHOLDS
 from boxscore.support.errors import show
 from boxscore.support.options import Options, flag_of
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 
 class Parsed(click.ParamType):  # type: ignore[type-arg]  # Generic only in newer Click.
     """A value that `parse` reads. `name` shows its form, in the help and in errors."""
@@ -27,7 +23,7 @@ class Parsed(click.ParamType):  # type: ignore[type-arg]  # Generic only in newe
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         try:
             return self.parse(value)
-        except (ValueError, ArithmeticError):
+        except ValueError, ArithmeticError:
             self.fail(f"expected {self.name}, but found {show(value)}.", param, ctx)
 
 
@@ -153,7 +149,7 @@ class Sectioned(click.Command):
                 formatter.write_dl(entries)
 
 
-def with_options(
+def with_options[F: Callable[..., Any]](
     *groups: dict[str, dict[str, Any]], without: Collection[str] = ()
 ) -> Callable[[F], F]:
     """Add groups of options to a command, which passes its extra keywords to `options_from`."""

@@ -1,7 +1,5 @@
 """`boxscore thresholds`."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

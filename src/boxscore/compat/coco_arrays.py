@@ -1,7 +1,5 @@
 """Curves and IoUs, laid out as pycocotools lays them out."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Writes COCO JSON that other tools can read too: pixels, whole-number ids, and areas."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from contextlib import suppress
@@ -143,7 +141,7 @@ def _records(columns: dict[str, Array], shaped: list[Any], rows: int) -> Iterato
         if "obb" in values and "segmentation" not in values:
             values["segmentation"] = values["obb"][:, None]
         lists = (own if isinstance(own, list) else own.tolist() for own in values.values())
-        yield list(map(msgspec.defstruct("Record", list(values), gc=False), *lists))
+        yield list(map(msgspec.defstruct("Record", list(values), gc=False), *lists, strict=True))
 
 
 def _sections(

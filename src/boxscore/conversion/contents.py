@@ -1,7 +1,5 @@
 """Reads everything that a source holds: which side it is, and each kind of shape that it has."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from string import digits

@@ -1,12 +1,10 @@
 """`convert`: read a source whole, and write it in another format."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
 from boxscore.alignment.dataset import on_same_classes, on_same_images
 from boxscore.conversion.coco_json import write_coco
@@ -19,9 +17,6 @@ from boxscore.support.errors import InputError
 from boxscore.support.files import atomic_path
 from boxscore.support.options import Options, PathLike, settle_options
 from boxscore.support.threads import using_threads
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 WRITERS = {".json": write_coco, ".parquet": write_parquet}
 READING = {

@@ -1,7 +1,5 @@
 """Writes Parquet: columns that any tool can read, and the rest in the file's metadata."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Reaches the cluster, and turns its failures into messages."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager

@@ -1,11 +1,9 @@
 """Builds the task graphs, and a result from what they return."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -28,9 +26,6 @@ from boxscore.support.options import Options, settle_options
 from boxscore.support.progress import begin_stage
 from boxscore.support.threads import row_tasks, using_threads
 from boxscore.tables import Truth
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 ROWS_PER_TASK = 1 << 20
 SURVEYS_PER_MERGE = 8

@@ -4,8 +4,6 @@ Alignment decides by catalogs, not by boxes. So it is run on stand-ins, tables w
 image or per class, and where those rows end up tells the workers where theirs belong.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 

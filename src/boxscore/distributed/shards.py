@@ -1,7 +1,5 @@
 """The predictions' files, cut into pieces that one task reads, and what the pieces name."""
 
-from __future__ import annotations
-
 import glob
 import os
 from collections.abc import Sequence

@@ -3,8 +3,6 @@
 Rows travel as Arrow tables and as dicts of arrays, whose sizes Dask knows and so can spill.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Turns ranked outcomes into precision-recall curves, and integrates them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

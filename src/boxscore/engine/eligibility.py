@@ -1,7 +1,5 @@
 """Reads a protocol's rules off the tables: which objects count, and which detections are scored."""
 
-from __future__ import annotations
-
 from functools import partial
 from typing import NamedTuple
 

@@ -3,8 +3,6 @@
 The matcher decides all the lanes of a word at once. COCO's 4 by 10 take one word.
 """
 
-from __future__ import annotations
-
 from functools import cached_property, lru_cache
 from itertools import product
 

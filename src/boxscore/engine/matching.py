@@ -1,9 +1,6 @@
 """Matches detections to objects, image by image, into a match table."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
@@ -26,8 +23,8 @@ from boxscore.support.progress import begin_stage
 from boxscore.support.threads import group_tasks, parallel_map, row_tasks, stop_if_abandoned
 from boxscore.tables import Predictions, Truth
 
-GeometryFactory: TypeAlias = Callable[[Truth, Predictions, OverlapRules], Geometry]
-PairObserver: TypeAlias = Callable[[Pairs, Words], None]
+type GeometryFactory = Callable[[Truth, Predictions, OverlapRules], Geometry]
+type PairObserver = Callable[[Pairs, Words], None]
 
 
 def match(

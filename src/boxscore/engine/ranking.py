@@ -1,7 +1,5 @@
 """Puts each class's detections in the order in which a falling score cut-off admits them."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

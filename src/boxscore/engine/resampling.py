@@ -1,7 +1,5 @@
 """AP with each image counted any number of times, as in a bootstrap resample."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

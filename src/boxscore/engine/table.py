@@ -4,8 +4,6 @@ Images are matched independently, so the tables of different images can be joine
 slices and the bootstrap all join, filter or weight a table, and then accumulate it.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

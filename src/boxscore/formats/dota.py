@@ -1,7 +1,5 @@
 """DOTA: one text file of oriented boxes per image, and results in `Task1_<class>.txt` files."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,10 +1,8 @@
 """Turns whatever a caller passed into a table."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from boxscore.formats import coco
 from boxscore.formats.federation import with_federated_files
@@ -13,8 +11,6 @@ from boxscore.support.errors import InputError
 from boxscore.support.options import Options
 from boxscore.tables import Instances, Predictions, Truth
 from boxscore.tables.layouts import layout_named
-
-T = TypeVar("T", bound=Instances)
 
 FOR_ARRAYS = (
     "Give arrays as boxscore.Predictions(image_ids=..., labels=..., scores=..., boxes=..., "
@@ -88,7 +84,7 @@ def _kind(given: Any) -> str:
     return f"a {type(given).__name__}" + f" of {library}" * (library != "builtins")
 
 
-def _completed(table: T, layout: str | None, options: Options) -> T:
+def _completed[T: Instances](table: T, layout: str | None, options: Options) -> T:
     """Apply the options that work on every format."""
     if layout is not None:
         layout_named(layout)

@@ -1,7 +1,5 @@
 """The formats, and how one is chosen for a path."""
 
-from __future__ import annotations
-
 import os
 import re
 from importlib import import_module

@@ -1,7 +1,5 @@
 """One text file per image, each line a class, perhaps a score, and four numbers."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from boxscore.formats.common.guessing import (

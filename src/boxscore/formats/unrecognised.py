@@ -1,7 +1,5 @@
 """Says what a path holds when no format recognises it, and what to give instead."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
 

@@ -1,7 +1,5 @@
 """Geometries. Each gives areas, and the pairs in an image that are similar enough to matter."""
 
-from __future__ import annotations
-
 from importlib import import_module
 
 from boxscore.geometry.interface import Cells, Geometry, OverlapRules, Pairs

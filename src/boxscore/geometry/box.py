@@ -1,7 +1,5 @@
 """Axis-aligned boxes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What the engine asks of a geometry, and the arrays that pass between them."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar, NamedTuple

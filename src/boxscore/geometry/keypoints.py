@@ -1,7 +1,5 @@
 """Poses, compared by object keypoint similarity (OKS)."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -46,7 +44,7 @@ def oks(
     [[0.5]]
     """
     origins = Origin("truth", unit="row"), Origin("predictions", unit="row")
-    true, found = map(Poses.of, (truth, predictions), origins)
+    true, found = map(Poses.of, (truth, predictions), origins, strict=True)
     variances = _variances(sigmas, (true, origins[0]), (found, origins[1]))
     areas = float_column(areas, "areas", (len(true),), origins[0])
     if (areas < 0).any():

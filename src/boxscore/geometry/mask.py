@@ -1,7 +1,5 @@
 """Masks, compared on their runs."""
 
-from __future__ import annotations
-
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -43,7 +41,7 @@ def mask_iou(a: Any, b: Any, *, crowd: Any = None, size: tuple[int, int] | None 
     [[0.5]]
     """
     origins = Origin("a", unit="mask"), Origin("b", unit="mask")
-    first, second = map(Masks.of, (a, b), origins)
+    first, second = map(Masks.of, (a, b), origins, strict=True)
     regions = flag_column(crowd, "crowd", len(second), origins[1])
     sizes = np.concatenate([first.sizes, second.sizes])
     if size is None and len(sizes) and sizes.max() < 0:
@@ -107,7 +105,7 @@ def _at_image_size(table: Instances, masks: Masks, image_sizes: Floats) -> Masks
     if masks.is_polygon.any():
         require_pixels(table, "polygons are rasterised")
         if len(unsized := np.argwhere(np.isnan(wanted))):
-            row = unsized[0, 0]
+            row = int(unsized[0, 0])
             problem = f"polygons need the size of image {_image_name(table, row)}. {ADD_SIZES}"
             raise table.origin.error(row, problem)
         drawn = _drawn.get(masks)
@@ -115,7 +113,7 @@ def _at_image_size(table: Instances, masks: Masks, image_sizes: Floats) -> Masks
             drawn = _drawn[masks] = masks.rasterised(wanted, table.origin)
         masks = drawn
     if (differs := masks.sizes != wanted).any():
-        row = np.argwhere(differs)[0, 0]
+        row = int(np.argwhere(differs)[0, 0])
         raise table.origin.error(
             row,
             "the mask's height and width are {}x{}, but those of image {} are {:.10g}x{:.10g}. "

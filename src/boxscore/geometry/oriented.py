@@ -1,7 +1,5 @@
 """Oriented boxes, compared as exact polygons."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,11 +1,9 @@
 """What the geometries other than boxes share."""
 
-from __future__ import annotations
-
 import sys
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +15,6 @@ from boxscore.support.errors import InputError
 from boxscore.support.threads import parallel_map, row_tasks
 from boxscore.tables import Instances, Predictions, Shapes, Truth
 from boxscore.tables.catalogs import ADD_SIZES
-
-S = TypeVar("S", bound=Shapes)
 
 ANY_OVERLAP = sys.float_info.min
 
@@ -94,7 +90,7 @@ def in_tasks(
     return np.concatenate([np.empty(0), *parts])
 
 
-def shapes_of(table: Instances, kind: type[S]) -> S:
+def shapes_of[S: Shapes](table: Instances, kind: type[S]) -> S:
     """A table's shapes, which must be of this kind unless it has no rows."""
     if isinstance(table.shapes, kind):
         return table.shapes

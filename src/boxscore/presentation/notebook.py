@@ -1,7 +1,5 @@
 """Results and answers as HTML for a notebook. It needs no extra, so it uses no template."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from html import escape
 

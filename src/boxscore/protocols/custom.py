@@ -1,7 +1,5 @@
 """Applies a user's options to a named protocol."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -70,7 +68,7 @@ def _checked(protocol: Protocol) -> Protocol:
     try:
         ranges = {name: ends for name, *ends in protocol.size_ranges}
         headline = SizeRange(*protocol.size_ranges[0])
-    except (TypeError, ValueError, LookupError):
+    except TypeError, ValueError, LookupError:
         raise InputError(
             "A protocol's size_ranges are one or more of (name, low, high), "
             f"not {show(protocol.size_ranges)}."
@@ -143,7 +141,7 @@ def _size_ranges(given: Any, headline: SizeRange) -> tuple[SizeRange, ...]:
     for name, ends in given.items():
         try:
             low, high = map(float, ends)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             low = high = np.nan
         if not 0 <= low <= high:
             raise InputError(

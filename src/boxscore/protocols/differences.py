@@ -1,7 +1,5 @@
 """The rules in which two protocols differ, and how to put each in words."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The ways to turn a precision-recall curve into one number."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal

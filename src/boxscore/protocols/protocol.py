@@ -1,7 +1,5 @@
 """The rules in which benchmarks differ."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from enum import Enum

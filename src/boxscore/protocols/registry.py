@@ -1,7 +1,5 @@
 """The named protocols."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Findings about a protocol that does not fit the data in the way that its name suggests."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from boxscore.results.records import Finding

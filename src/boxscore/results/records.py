@@ -1,7 +1,5 @@
 """The small values that a result is made of."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass

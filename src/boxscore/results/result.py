@@ -1,7 +1,5 @@
 """What `evaluate` returns."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -90,7 +88,9 @@ class Result:
     def classes(self) -> Mapping[str, ClassScores]:
         """Each scored class's figures, by name. An id works as a key too."""
         columns = self._class_columns()
-        return ByClass(zip(self._scored_names, map(ClassScores, *columns.values()), strict=True))
+        return ByClass(
+            zip(self._scored_names, map(ClassScores, *columns.values(), strict=True), strict=True)
+        )
 
     @property
     def counts(self) -> Counts:

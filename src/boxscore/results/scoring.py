@@ -1,7 +1,5 @@
 """Runs the engine and wraps what comes out in a result."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

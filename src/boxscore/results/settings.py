@@ -1,7 +1,5 @@
 """Describes the rules and options of a result in values that JSON can hold."""
 
-from __future__ import annotations
-
 from dataclasses import fields
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A protocol's summary figures, from the accumulated curves."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 
@@ -9,7 +7,7 @@ import numpy as np
 
 from boxscore.engine import RangeTotals
 from boxscore.protocols import NO_CAP, Integral, Protocol
-from boxscore.support.arrays import Floats
+from boxscore.support.arrays import Array, Floats
 from boxscore.tables import Classes
 
 FREQUENCIES = {"r": "rare", "c": "common", "f": "frequent"}
@@ -29,7 +27,7 @@ def summarise(
         metrics[f"mAP_{size.name}"] = mean_ap(integral, total.samples)
     if protocol.by_frequency:
         for letter, name in FREQUENCIES.items():
-            members = (
+            members: Array | list[int] = (
                 [] if classes.frequency is None else classes.frequency[overall.classes] == letter
             )
             metrics[f"mAP_{name}"] = mean_ap(integral, overall.samples[members])

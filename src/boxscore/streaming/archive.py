@@ -1,7 +1,5 @@
 """An evaluator's state as a file: NumPy's uncompressed .npz, with a JSON header and no pickle."""
 
-from __future__ import annotations
-
 import io
 import json
 import os
@@ -149,7 +147,7 @@ def _check_columns(columns: Mapping[str, Array], protocol: Protocol, classes: in
     lengths = {"words": lanes.words, "size ranges": lanes.size_ranges, "pair": 2}
     for name, (dtype, axes) in COLUMNS.items():
         column = columns[name]
-        shape = tuple(map(lengths.setdefault, axes, column.shape))
+        shape = tuple(map(lengths.setdefault, axes, column.shape, strict=False))
         if column.dtype != np.dtype(dtype) or column.shape != shape or column.ndim != len(axes):
             raise ValueError(f"{name} is {column.dtype} of shape {list(column.shape)}")
         if not column.flags.c_contiguous or max(shape) > MAX_ROWS:

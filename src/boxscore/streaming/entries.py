@@ -1,18 +1,15 @@
 """What callers hold for one image, as a dict with torchvision's keys."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from boxscore.support.errors import InputError, show, show_some
 from boxscore.support.options import Id
 from boxscore.tables import Masks, Origin, Quads, Shapes
 from boxscore.tables.ids import plain_id
 
-S = TypeVar("S", bound=Shapes)
-Entries: TypeAlias = Mapping[str, Any]
+type Entries = Mapping[str, Any]
 
 NOTHING_FOUND: Entries = dict.fromkeys(("labels", "scores", "boxes"), ())
 # Where torchvision's evaluation cuts a mask of probabilities.
@@ -83,7 +80,7 @@ def _entry(entries: Entries, key: str, origin: Origin, rows: int) -> Any:
     return required(entries, key, origin) if rows or entries.get(key) is not None else ()
 
 
-def _counted(shapes: S, origin: Origin, rows: int) -> S:
+def _counted[S: Shapes](shapes: S, origin: Origin, rows: int) -> S:
     if len(shapes) != rows:
         raise InputError(f"{origin.name}: found {rows} labels but {len(shapes)} shapes.")
     return shapes

@@ -1,10 +1,8 @@
 """Scores a model batch by batch, in one process or across ranks."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -22,9 +20,6 @@ from boxscore.support.options import Options, PathLike
 from boxscore.support.threads import using_threads
 from boxscore.tables import Classes, Images
 from boxscore.tables.ids import id_array
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
 
 
 class Evaluator:

@@ -1,7 +1,5 @@
 """The classes of a stream, whose labels wait in a column of numbers whatever their type."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -27,7 +25,7 @@ def declared_classes(categories: Classes | Sequence[Mapping[str, Any]]) -> Class
         ids = [entry["id"] for entry in entries]
         names = [entry.get("name", entry["id"]) for entry in entries]
         frequency = np.array([entry.get("frequency") or "" for entry in entries], "U1")
-    except (TypeError, LookupError, ValueError, AttributeError):
+    except TypeError, LookupError, ValueError, AttributeError:
         raise InputError(
             'categories must be dicts with an "id", as in a COCO file, or the `classes` of a '
             f"`Truth`, but found {show(categories)}. For a list of names, use names=."

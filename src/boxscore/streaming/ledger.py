@@ -1,7 +1,5 @@
 """What an evaluator remembers of the images it was given, to catch those that do not belong."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 
 from boxscore.support.errors import InputError, show

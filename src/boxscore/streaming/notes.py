@@ -1,7 +1,5 @@
 """The findings of a streamed result, which has matches but no boxes to look at."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial

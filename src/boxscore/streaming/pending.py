@@ -1,7 +1,5 @@
 """Images that were accepted but not yet matched. Matching many at once is what makes it cheap."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """An evaluator's options, checked once, and the matching that they call for."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

@@ -1,14 +1,10 @@
 """Exchanges state between the processes of a `torch.distributed` job, without importing torch."""
 
-from __future__ import annotations
-
 import sys
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
-def from_every_rank(own: T, group: Any = None) -> list[T] | None:
+def from_every_rank[T](own: T, group: Any = None) -> list[T] | None:
     """Each rank's value, in order of rank. None where this process is on its own."""
     distributed = sys.modules.get("torch.distributed")
     if distributed is None or not (distributed.is_available() and distributed.is_initialized()):

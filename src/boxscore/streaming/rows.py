@@ -1,7 +1,5 @@
 """One side of some images, checked and copied into long columns."""
 
-from __future__ import annotations
-
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -62,7 +60,7 @@ class Rows:
         start, self.named = self.ends[-1], False
         try:
             rows: int = put_image(self._columns, entries, start, to_numpy)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             rows = -1
         if rows < 0:
             rows = self._put_unusual(entries, start, self.origin(index))

@@ -1,7 +1,5 @@
 """Match tables of separate runs of images, and how they become one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain

@@ -1,20 +1,18 @@
 """The kinds of NumPy array that the layers pass to each other."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Array: TypeAlias = "NDArray[Any]"
-Floats: TypeAlias = "NDArray[np.float64]"
-Flags: TypeAlias = "NDArray[np.bool_]"
-Indices: TypeAlias = "NDArray[np.int32]"
-Counts: TypeAlias = "NDArray[np.int64]"
-Words: TypeAlias = "NDArray[np.uint64]"
+type Array = NDArray[Any]
+type Floats = NDArray[np.float64]
+type Flags = NDArray[np.bool_]
+type Indices = NDArray[np.int32]
+type Counts = NDArray[np.int64]
+type Words = NDArray[np.uint64]
 
 MAX_ROWS = np.iinfo(np.int32).max - 1
 

@@ -1,15 +1,10 @@
 """The one exception that bad input raises, and helpers for wording it."""
 
-from __future__ import annotations
-
 import importlib
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from types import ModuleType
-from typing import TypeVar
-
-T = TypeVar("T")
 
 
 class InputError(ValueError):
@@ -38,7 +33,7 @@ def show_some(values: Iterable[object], most: int = 3) -> str:
     return ", ".join(first[:most] + ["..."] * (len(first) > most))
 
 
-def choose(kind: str, name: object, choices: Mapping[str, T]) -> T:
+def choose[T](kind: str, name: object, choices: Mapping[str, T]) -> T:
     """`choices[name]`, or an error that lists the valid names."""
     if not isinstance(name, str) or name not in choices:
         raise InputError(f"Unknown {kind} {show(name)}. Choose from: {', '.join(choices)}.")

@@ -1,14 +1,9 @@
 """A dict that cannot be changed, for results."""
 
-from __future__ import annotations
-
-from typing import Any, NoReturn, TypeVar
-
-K = TypeVar("K")
-V = TypeVar("V")
+from typing import Any, NoReturn
 
 
-class FrozenDict(dict[K, V]):
+class FrozenDict[K, V](dict[K, V]):
     """Unlike `MappingProxyType`, it can be pickled and given to `json.dumps`."""
 
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict, cast
+from typing import TYPE_CHECKING, Any, TypedDict, cast
 
 import numpy as np
 
@@ -13,8 +13,8 @@ from boxscore.support.errors import InputError, choose, show
 if TYPE_CHECKING:
     from boxscore.protocols import Protocol
 
-PathLike: TypeAlias = "str | os.PathLike[str]"
-Id: TypeAlias = int | str
+type PathLike = str | os.PathLike[str]
+type Id = int | str
 
 # Any string would count as true, even "false".
 SWITCHES = "class_agnostic", "as_is"

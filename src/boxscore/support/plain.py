@@ -1,7 +1,5 @@
 """Turns results into values that JSON can hold."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections.abc import Iterable, Mapping

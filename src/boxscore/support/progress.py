@@ -1,14 +1,11 @@
 """Lets long work say how far it has come, without printing anything itself."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeAlias
 
-Advance: TypeAlias = Callable[[float], None]
-Observer: TypeAlias = Callable[[str, float | None], Advance]
+type Advance = Callable[[float], None]
+type Observer = Callable[[str, float | None], Advance]
 
 _observer: ContextVar[Observer | None] = ContextVar("progress", default=None)
 

@@ -1,7 +1,5 @@
 """Runs kernels side by side. They release the GIL, so threads are enough."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -9,15 +7,11 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import chain, islice, pairwise
 from threading import Event
-from typing import TypeVar
 
 import numpy as np
 
 from boxscore.support.arrays import Array
 from boxscore.support.errors import InputError, show
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 THREADS_VARIABLE = "BOXSCORE_THREADS"
 # Past this, the serial steps and the GIL are the limit, and more threads only contend.
@@ -37,8 +31,7 @@ def thread_count() -> int:
         if not asked.isdecimal() or int(asked) < 1:
             raise InputError(f"The number of threads must be 1 or more, not {show(asked)}.")
         return int(asked)
-    affinity = getattr(os, "sched_getaffinity", None)
-    return min(len(affinity(0)) if affinity else os.cpu_count() or 1, MOST_DEFAULT_THREADS)
+    return min(os.process_cpu_count() or 1, MOST_DEFAULT_THREADS)
 
 
 @contextmanager
@@ -52,7 +45,7 @@ def using_threads(count: int | None) -> Iterator[None]:
         _requested.reset(token)
 
 
-def parallel_map(function: Callable[[T], R], tasks: Iterable[T]) -> list[R]:
+def parallel_map[T, R](function: Callable[[T], R], tasks: Iterable[T]) -> list[R]:
     """`function` of each task, in order. No thread outlives the call, so forking stays safe.
 
     Tasks that come from a generator start while it makes the next.

@@ -1,10 +1,8 @@
 """The images and the classes that a table's rows point into."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,8 +11,6 @@ from boxscore.support.errors import InputError, show
 from boxscore.tables.conversion import to_numpy
 from boxscore.tables.ids import encode, id_array, positions
 from boxscore.tables.origin import Origin
-
-C = TypeVar("C", bound="Catalog")
 
 ROW_SHAPES = {"sizes": (2,)}
 ADD_SIZES = "Give image sizes with --images: a folder of images, or a JSON file of sizes."
@@ -47,13 +43,13 @@ class Catalog:
 
     @classmethod
     def of(
-        cls: type[C],
+        cls,
         ids: Any,
         names: Sequence[str] | None = None,
         *,
         origin: Origin | None = None,
         **columns: Any,
-    ) -> C:
+    ) -> Self:
         """Check the ids. One that is repeated must have the same name each time."""
         origin = origin or Origin(cls.__name__.lower())
         codes, distinct = encode(ids, "id", origin)
@@ -81,7 +77,7 @@ class Catalog:
             if (given := columns.get(name)) is not None:
                 try:
                     column = to_numpy(given).astype(dtype, order="C")
-                except (TypeError, ValueError, OverflowError):
+                except TypeError, ValueError, OverflowError:
                     column = None
                 if column is None or (column.shape != shape and (rows or column.size)):
                     raise InputError(
@@ -94,11 +90,11 @@ class Catalog:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def take(self: C, rows: Array) -> C:
+    def take(self, rows: Array) -> Self:
         """The entries at `rows`."""
         return replace(self, **{name: column[rows] for name, column in self._columns().items()})
 
-    def extended(self: C, others: Catalog) -> C:
+    def extended(self, others: Catalog) -> Self:
         """These entries, then `others`. A new entry whose id is taken gets a marked one."""
         taken = positions(others.ids, self.ids) >= 0
         new_ids = zip(others.ids.tolist(), taken, strict=True)

@@ -1,8 +1,6 @@
 """Checks the table columns that are more than plain numbers."""
 
-from __future__ import annotations
-
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +13,8 @@ from boxscore.tables.masks import Masks
 from boxscore.tables.origin import Origin
 from boxscore.tables.shapes import Poses, Quads, Shapes
 
-C = TypeVar("C", bound=Catalog)
 
-
-def index_column(
+def index_column[C: Catalog](
     values: Any, name: str, declared: C | None, kind: type[C], origin: Origin
 ) -> tuple[Indices, C]:
     """Each row's position in the declared catalog, or in one made of the ids that occur."""

@@ -1,7 +1,5 @@
 """Turns what callers hold (lists, arrays, tensors) into checked NumPy columns."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -16,7 +14,7 @@ def to_numpy(values: Any) -> Array:
     if hasattr(values, "detach"):
         try:
             values = values.numpy(force=True)
-        except (TypeError, RuntimeError):
+        except TypeError, RuntimeError:
             values = _widened(values)
     return np.asarray(values)
 

@@ -1,7 +1,5 @@
 """Image and class ids: whole numbers or strings, stored as codes into their distinct values."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any, NamedTuple

@@ -1,10 +1,8 @@
 """The two tables: one row per labelled object, and one row per detection."""
 
-from __future__ import annotations
-
 import copy as copying
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -18,8 +16,6 @@ from boxscore.tables.layouts import NORMALISED_SUFFIX, check_sizes, layout_named
 from boxscore.tables.masks import Masks
 from boxscore.tables.origin import Origin
 from boxscore.tables.shapes import Poses, Shapes
-
-T = TypeVar("T", bound="Instances")
 
 
 class VerifiedLabels(NamedTuple):
@@ -69,13 +65,13 @@ class Instances:
         """Whether coordinates are fractions of the image instead of pixels."""
         return layout_named(self.layout).normalised
 
-    def replace(self: T, **changes: Any) -> T:
+    def replace(self, **changes: Any) -> Self:
         """A table that shares every column but the changed ones, which are checked on use."""
         changed = copying.copy(self)
         changed._set(**changes)
         return changed
 
-    def checked(self: T) -> T:
+    def checked(self) -> Self:
         """This table as kernels need it. A caller may have replaced or changed its columns."""
         origin = self.origin
         image = position_column(self.image, "image", -1, self.images, origin)
@@ -88,13 +84,13 @@ class Instances:
             boxes=float_column(self.boxes, "boxes", (len(image), 4), origin, copy=False),
         )
 
-    def take(self: T, rows: Array) -> T:
+    def take(self, rows: Array) -> Self:
         """The rows at some positions, or where a mask is true. Images and classes all stay."""
         columns = {name: getattr(self, name) for name in self.ROW_COLUMNS}
         taken = {name: column[rows] for name, column in columns.items() if column is not None}
         return self.replace(**taken, origin=Origin(self.origin.name, unit="selected row"))
 
-    def reindex(self: T, axis: str, catalog: Catalog, new_position: Array) -> T:
+    def reindex(self, axis: str, catalog: Catalog, new_position: Array) -> Self:
         """Point rows into another catalog. `axis` is "image" or "label".
 
         Rows whose entry has the new position -1 are dropped.

@@ -1,7 +1,5 @@
 """What a box's four numbers can mean, and the conversions between those meanings."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,10 +1,9 @@
 """Where a table's rows came from, so that an error can point at one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import SupportsInt
 
 from boxscore.support.arrays import Array
 from boxscore.support.errors import InputError
@@ -36,6 +35,6 @@ class Origin:
     def _where_among(self, rows: Array, row: int) -> str:
         return self.where(int(rows[row]))
 
-    def error(self, row: int, problem: str) -> InputError:
+    def error(self, row: SupportsInt, problem: str) -> InputError:
         """An error about one row."""
         return InputError(f"{self.where(int(row))}: {problem}")

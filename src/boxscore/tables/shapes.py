@@ -1,12 +1,10 @@
 """What every column of shapes can do, and the two that are plain points: poses and quads."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -16,8 +14,6 @@ from boxscore.support.threads import parallel_map, row_tasks
 from boxscore.tables.conversion import float_column
 from boxscore.tables.kernels.points import fill_corners, fill_extents, moved_runs, unlabelled
 from boxscore.tables.origin import Origin
-
-S = TypeVar("S", bound="Shapes")
 
 # Far below where the products in an intersection would overflow.
 MAX_CORNER = 1e12
@@ -36,7 +32,7 @@ class Shapes(ABC):
 
     @classmethod
     @abstractmethod
-    def of(cls: type[S], values: Any, origin: Origin | None = None) -> S:
+    def of(cls, values: Any, origin: Origin | None = None) -> Self:
         """Check and convert what a caller holds. A column of this kind is returned as it is."""
 
     @abstractmethod
@@ -44,18 +40,18 @@ class Shapes(ABC):
         """[N, 4] upright boxes around the shapes, as xywh."""
 
     @abstractmethod
-    def moved(self: S, scale: Any, shift: Any = 0.0) -> S:
+    def moved(self, scale: Any, shift: Any = 0.0) -> Self:
         """Every point as `point * scale + shift`. Each is a number, (x, y), or [N, 2]."""
 
     def __len__(self) -> int:
         return len(self._arrays()[0])
 
-    def __getitem__(self: S, rows: Array | slice, /) -> S:
+    def __getitem__(self, rows: Array | slice, /) -> Self:
         """The rows at some positions, or where a mask is true."""
         return type(self)(*(np.ascontiguousarray(array[rows]) for array in self._arrays()))
 
     @classmethod
-    def concatenate(cls: type[S], parts: Sequence[S]) -> S:
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
         """The rows of one or more columns, in order."""
         parts = [part for part in parts if len(part)] or parts[:1]
         return cls(*map(np.concatenate, zip(*(part._arrays() for part in parts), strict=True)))

@@ -1,7 +1,5 @@
 """What every analysis returns."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from boxscore.results.records import Record

@@ -1,22 +1,19 @@
 """Checks on what an analysis is asked."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import wraps
 from numbers import Integral, Real
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 from boxscore.alignment import Dataset
 from boxscore.results import Result
 from boxscore.support.errors import InputError, show
 from boxscore.support.threads import using_threads
 
-P = ParamSpec("P")
-T = TypeVar("T")
 
-
-def analysis(function: Callable[Concatenate[Result, P], T]) -> Callable[Concatenate[Result, P], T]:
+def analysis[**P, T](
+    function: Callable[Concatenate[Result, P], T],
+) -> Callable[Concatenate[Result, P], T]:
     """Check that the first argument is a result, and keep to the threads that it was given."""
 
     @wraps(function)

@@ -1,10 +1,8 @@
 """One value per image, such as its video or its weather, from a table or a mapping."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +13,7 @@ from boxscore.tables import Images, Origin
 from boxscore.tables.ids import encode, plain_id
 
 # A column's name, or a mapping from each image's id or name to its value.
-ImageValues: TypeAlias = str | Mapping[Any, Any]
+type ImageValues = str | Mapping[Any, Any]
 
 IMAGE_FIELDS = ("image_id", "image_name", "image", "name")
 

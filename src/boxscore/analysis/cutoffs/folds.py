@@ -1,6 +1,6 @@
 """Cross-validation: each fold of the images is counted at cut-offs chosen on the others."""
 
-from __future__ import annotations
+from typing import Any
 
 import numpy as np
 
@@ -33,9 +33,11 @@ class CrossValidation:
         firsts = np.arange(folds) * objects.shape[1]
         counts = [sweep.at(first + candidates.parts, candidates.scores) for first in firsts]
         all_counts, all_objects = np.sum(counts, axis=0), objects.sum(axis=0)
+        left_out: list[tuple[Any, Any, Any]] = [(0, 0, 0)]
+        left_out += zip(counts, objects, self.images, strict=True)
         chosen = [
             goal.choose(candidates, all_counts - own, all_objects - to_find, table.images - images)
-            for own, to_find, images in [(0, 0, 0), *zip(counts, objects, self.images, strict=True)]
+            for own, to_find, images in left_out
         ]
         return np.broadcast_to(chosen, (len(chosen), table.classes))
 

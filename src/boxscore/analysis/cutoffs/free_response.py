@@ -1,7 +1,5 @@
 """Recall against false alarms per image: FROC, and the log-average miss rate."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -100,4 +98,4 @@ def _summaries(sweep: Sweep, wanted: list[int], images: int) -> Iterator[FrocSco
     recall, miss_rates = recall_within(FROC_RATES), 1 - recall_within(MISS_RATES)
     miss_rate = np.exp(np.log(np.maximum(miss_rates, LEAST_MISS_RATE)).mean(axis=1))
     means = recall.mean(axis=1).tolist()
-    return map(FrocScores, map(tuple, recall.tolist()), means, miss_rate.tolist())
+    return map(FrocScores, map(tuple, recall.tolist()), means, miss_rate.tolist(), strict=True)

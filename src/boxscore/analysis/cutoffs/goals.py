@@ -1,7 +1,5 @@
 """What a cut-off is chosen for."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 
@@ -46,7 +44,7 @@ class Goal(Record):
             "false_alarms_per_image": "at most {:g} false alarms per image",
         }[self.kind].format(self.value)
 
-    def met(self, counts: Counts, objects: Counts, images: int) -> Flags:
+    def met(self, counts: Counts, objects: Counts | np.int64, images: int) -> Flags:
         """Whether [2, N] hits and false alarms meet the goal. Finding nothing never does."""
         hits, alarms = counts
         met: Flags = hits > 0

@@ -4,8 +4,6 @@ Detections claim objects best score first, so leaving out the low scores changes
 a cut-off needs counting, not matching again.
 """
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The score thresholds to ship, and what they give."""
 
-from __future__ import annotations
-
 import json
 import math
 from collections.abc import Iterator, Mapping
@@ -180,7 +178,7 @@ def _choices(
     def points(hits: Array, alarms: Array) -> Iterator[OperatingPoint]:
         with np.errstate(invalid="ignore"):
             columns = *count_fields(objects, hits, alarms, np.divide).values(), alarms / images
-        return map(OperatingPoint, *(column.tolist() for column in columns))
+        return map(OperatingPoint, *(column.tolist() for column in columns), strict=True)
 
     expected = points(*counts[1]) if len(counts) > 1 else repeat(None)
-    return map(Choice, cutoffs.tolist(), met.tolist(), points(*counts[0]), expected)
+    return map(Choice, cutoffs.tolist(), met.tolist(), points(*counts[0]), expected, strict=False)

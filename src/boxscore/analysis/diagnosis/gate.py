@@ -5,8 +5,6 @@ errs in no one direction, does as well on images of any size, and has no set of 
 ever land on each other.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np
@@ -76,7 +74,9 @@ class _Gate:
         if not len(rows):
             return True
         if table.score[rows[0]] == table.score[rows[self.surest - 1]]:  # Scores tell nothing.
-            if self.hits < USUAL_PRECISION * min(self.result.tally.objects.sum(), len(table.score)):
+            if self.hits < USUAL_PRECISION * min(
+                int(self.result.tally.objects.sum()), len(table.score)
+            ):
                 return True
             hits = np.flatnonzero(table.hits(self.threshold)).astype(np.int32)
             self.rows, self.surest = hits[spaced(len(hits), MOST_PROBES)], MOST_SUREST

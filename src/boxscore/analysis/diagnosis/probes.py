@@ -1,7 +1,5 @@
 """Compares detections with the objects that they lie nearest to, whatever their classes."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What the headline would be under other conditions, for as little matching as possible."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from boxscore.alignment import Dataset

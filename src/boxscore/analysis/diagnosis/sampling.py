@@ -1,16 +1,10 @@
 """Parts of a dataset that are small enough to score again."""
 
-from __future__ import annotations
-
-from typing import TypeVar
-
 import numpy as np
 
 from boxscore.engine import MatchTable
 from boxscore.support.arrays import Array, Flags, Floats, Indices
 from boxscore.tables import Instances
-
-T = TypeVar("T", bound=Instances)
 
 # Its multiples spread more evenly than random numbers, and fall into no rhythm.
 GOLDEN_RATIO = (1 + 5**0.5) / 2
@@ -26,7 +20,7 @@ def some_images(among: Flags, row_image: Indices, rows: int) -> Flags:
     return chosen
 
 
-def rows_on(table: T, images: Flags) -> T:
+def rows_on[T: Instances](table: T, images: Flags) -> T:
     """A table's rows on the flagged images."""
     return table if images.all() else table.take(np.flatnonzero(images[table.image]))
 

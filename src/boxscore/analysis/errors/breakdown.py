@@ -1,7 +1,5 @@
 """What each kind of error costs: the mAP that correcting it, and nothing else, would gain."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 

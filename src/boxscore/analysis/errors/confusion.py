@@ -1,7 +1,5 @@
 """Which classes are taken for which, and for the background."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Sorts errors into the six types of TIDE (Bolya, Foley, Hays and Hoffman, ECCV 2020)."""
 
-from __future__ import annotations
-
 from enum import IntEnum
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Hits, false alarms and misses, image by image."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -45,7 +43,9 @@ class ImageOutcomes(Answer):
         rows = np.lexsort((self.hits, -errors))[:listed]
         counts = (column[rows].tolist() for column in (self.hits, self.false_alarms, self.misses))
         names = [self.names[row] for row in rows]
-        return list(map(ImageOutcome, rows.tolist(), self.ids[rows].tolist(), names, *counts))
+        return list(
+            map(ImageOutcome, rows.tolist(), self.ids[rows].tolist(), names, *counts, strict=True)
+        )
 
 
 @analysis

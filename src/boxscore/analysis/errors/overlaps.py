@@ -1,7 +1,5 @@
 """Who overlaps whom. The match table does not say, so some of the rows are measured again."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple

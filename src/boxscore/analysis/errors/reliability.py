@@ -1,7 +1,5 @@
 """Calibration: of the detections scored 0.8, are 80% hits?"""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -92,7 +90,7 @@ def calibration(
     return Calibration(
         float(expected_error),
         float(np.fmax.reduce(gaps)),
-        tuple(map(ScoreBin, *(column.tolist() for column in columns))),
+        tuple(map(ScoreBin, *(column.tolist() for column in columns), strict=True)),
         FrozenDict(
             (result.class_names[label], float(class_errors[label]))
             for label in np.flatnonzero(counts.any(axis=1))

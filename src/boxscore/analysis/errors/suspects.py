@@ -1,9 +1,6 @@
 """Labels worth a second look, because a confident detection disagrees with them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -18,7 +15,7 @@ from boxscore.support.options import Id
 from boxscore.tables import Instances
 from boxscore.tables.layouts import convert
 
-Box: TypeAlias = tuple[float, float, float, float]
+type Box = tuple[float, float, float, float]
 
 SUSPICIONS = {
     Kind.BACKGROUND: "missing label",

@@ -1,7 +1,5 @@
 """Attributes the gap between two protocols' mAPs to the rules in which they differ."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

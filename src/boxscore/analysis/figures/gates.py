@@ -1,7 +1,5 @@
 """Pass-or-fail checks for continuous integration. An undefined figure never passes."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """The figures of parts of the data. Each equals scoring that part alone."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace

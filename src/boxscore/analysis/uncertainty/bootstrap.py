@@ -1,7 +1,5 @@
 """Resamples images, or groups of them, with replacement. A repeat is kept as a weight."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple

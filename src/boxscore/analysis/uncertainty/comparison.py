@@ -1,7 +1,5 @@
 """Is model B really better than model A? Both are scored on the same resamples."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -170,7 +168,7 @@ def _differences(
     intervals = zip(*np.clip([change - margin, change + margin], -1, 1).tolist(), strict=True)
     figures = (column.tolist() for column in (a, b, change))
     tested = (column.tolist() for column in (significant, testable, p_value, spread.error))
-    return map(Difference, *figures, intervals, *tested)
+    return map(Difference, *figures, intervals, *tested, strict=True)
 
 
 def _verdict(overall: Difference, confidence: float, units: str) -> str:

@@ -1,7 +1,5 @@
 """Intervals for one model's mAP and each class's AP."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any

@@ -4,8 +4,6 @@ Each hit counts itself in its own precision, and interpolation keeps the luckies
 on. Resampling shows only about a third of that, so it is measured against an AP that does neither.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Checks that two results were scored on one truth by one set of rules, and pairs their images."""
 
-from __future__ import annotations
-
 from dataclasses import fields
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Student's t distribution, which widens an interval that rests on few images."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 

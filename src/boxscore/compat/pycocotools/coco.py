@@ -1,7 +1,5 @@
 """`COCO`: a dataset and its index, whose annotation dicts are built when they are first touched."""
 
-from __future__ import annotations
-
 import copy
 import os
 import pickle
@@ -9,7 +7,7 @@ import time
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -40,7 +38,7 @@ from boxscore.support.options import PathLike
 from boxscore.tables import Images, Origin
 from boxscore.tables.ids import positions
 
-Record: TypeAlias = dict[str, Any]
+type Record = dict[str, Any]
 
 # The attributes through which a caller can reach an annotation.
 ANNOTATION_VIEWS = "dataset", "anns", "imgToAnns", "catToImgs"

@@ -1,7 +1,5 @@
 """`COCOeval`: evaluate, accumulate and summarize, with every step open to its callers."""
 
-from __future__ import annotations
-
 import time
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Draws annotations for `COCO.showAnns`. Only this module needs Matplotlib."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

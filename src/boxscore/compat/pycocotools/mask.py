@@ -4,11 +4,9 @@ Most functions take one mask or a list, and answer in kind. Pixels are [H, W] or
 Each tries a kernel first. What that does not take, the tables convert or refuse.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +17,7 @@ from boxscore.support.errors import InputError, show
 from boxscore.tables import Masks, Origin
 from boxscore.tables.conversion import flag_column, float_column, to_numpy
 
-Rle: TypeAlias = dict[str, Any]
+type Rle = dict[str, Any]
 
 
 def encode(bimask: Any) -> Any:

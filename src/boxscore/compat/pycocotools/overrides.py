@@ -1,16 +1,12 @@
 """Tells whether a caller has replaced a method, so that a fast path never goes around it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-F = TypeVar("F", bound=Callable[..., Any])
+from typing import Any
 
 _originals: dict[str, Callable[..., Any]] = {}
 
 
-def replaceable(method: F) -> F:
+def replaceable[F: Callable[..., Any]](method: F) -> F:
     """Marks a method that fast paths skip, unless it is `replaced`."""
     _originals[method.__name__] = method
     return method

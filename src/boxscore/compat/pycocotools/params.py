@@ -1,7 +1,5 @@
 """The settings of a `COCOeval`, and their translation into a protocol."""
 
-from __future__ import annotations
-
 import copy
 import math
 from contextlib import suppress
@@ -145,7 +143,7 @@ def _size_ranges(given: Any) -> tuple[SizeRange, ...]:
     """`areaRng`, checked. The ranges have no names, since `areaRngLbl` need not keep up."""
     try:
         ranges = tuple(SizeRange("", float(low), float(high)) for low, high in given)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         ranges = ()
     if not 1 <= len(ranges) <= MOST_SIZE_RANGES:
         raise InputError(

@@ -1,7 +1,5 @@
 """The metric's input as COCO documents, and the other way round."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from io import StringIO

@@ -1,7 +1,5 @@
 """The figures of one IoU type, under torchmetrics' names."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product

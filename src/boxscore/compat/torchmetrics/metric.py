@@ -1,7 +1,5 @@
 """The `torchmetrics.Metric` itself."""
 
-from __future__ import annotations
-
 import json
 import warnings
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Batches as flat arrays, which torchmetrics can join across ranks, and those as two tables."""
 
-from __future__ import annotations
-
 import json
 import warnings
 from collections.abc import Mapping, Sequence
@@ -62,7 +60,7 @@ def flatten(preds: Any, target: Any, layout: str, iou_types: Sequence[str]) -> d
             arrays[f"{side}_boxes"] = rows.column("boxes").flatten()
         if "segm" in iou_types:
             origins = map(rows.origin, range(len(images)))
-            masks.append([*map(masks_in, images, origins, counts)])
+            masks.append([*map(masks_in, images, origins, counts, strict=True)])
             lines = "".join(json.dumps(part.segmentations()) + "\n" for part in masks[-1])
             arrays[f"{side}_masks"] = np.frombuffer(bytearray(lines, "ascii"), np.uint8)
     for both in zip(*masks, strict=True):

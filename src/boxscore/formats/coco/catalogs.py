@@ -1,7 +1,5 @@
 """The "images" and "categories" sections, as catalogs."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any

@@ -1,9 +1,7 @@
 """A COCO document: a list of records, or an object that has an "annotations" list."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from boxscore.formats.coco.entries import SectionTexts
 from boxscore.formats.coco.fields import Field, gather_columns
@@ -14,7 +12,7 @@ from boxscore.tables import Origin
 
 RECORDS_KEY = "annotations"
 
-FieldMaker: TypeAlias = Callable[[], Sequence[Field]]
+type FieldMaker = Callable[[], Sequence[Field]]
 
 
 class Document(NamedTuple):

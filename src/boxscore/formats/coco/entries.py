@@ -1,9 +1,7 @@
 """The values beside a document's records, and its lists of images and categories, key by key."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from boxscore.formats.coco.kernels.records import RecordScanner
 from boxscore.formats.coco.kernels.spans import as_json_list
@@ -12,7 +10,7 @@ from boxscore.support.errors import InputError, show
 from boxscore.tables import Origin
 
 # Per key, each entry's value, or None where it has none.
-Entries: TypeAlias = dict[str, list[Any]]
+type Entries = dict[str, list[Any]]
 # Below this many bytes, `json` is quicker than setting a scanner up.
 SCAN_FROM_BYTES = 1 << 14
 

@@ -3,8 +3,6 @@
 A field fills its column either from scanned blocks of a file or from records already parsed.
 """
 
-from __future__ import annotations
-
 import json
 import math
 from abc import ABC, abstractmethod
@@ -118,7 +116,7 @@ class NumberField(Field):
             return None
         try:
             numbers = to_numpy(value).astype(np.float64).ravel().tolist()
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             raise ValueError(wanted) from None
         if len(numbers) != self.width or not all(map(math.isfinite, numbers)):
             raise ValueError(wanted)
@@ -167,7 +165,7 @@ def gather_columns(
     """The columns of records that are already Python objects."""
     try:
         return {field.key: field.gather(records) for field in fields}
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RuntimeError):
+    except LookupError, TypeError, ValueError, AttributeError, OverflowError, RuntimeError:
         records = standard_records(records, fields, origin)
         return {field.key: field.gather(records) for field in fields}
 

@@ -1,7 +1,5 @@
 """An array whose final length can only be estimated."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Builds the tables from a COCO document."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, NamedTuple

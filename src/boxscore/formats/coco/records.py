@@ -6,8 +6,6 @@ block before it ended exactly between two records. Otherwise its text is scanned
 the unfinished record.
 """
 
-from __future__ import annotations
-
 import json
 import math
 import re

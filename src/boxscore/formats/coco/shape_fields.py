@@ -1,7 +1,5 @@
 """The fields whose values vary in length: segmentations, and lists of numbers."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -153,6 +151,6 @@ def _append(kept: GrowingArray, values: Array, growth: float) -> None:
 def _flattened(value: Any) -> Floats | None:
     try:
         numbers = to_numpy(() if value is None else value).astype(np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
     return numbers.ravel() if numbers.ndim else None

@@ -1,7 +1,5 @@
 """Which keys hold each geometry's shapes, and how their columns become shapes and boxes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """What the start of a document shows of its shapes, before it is read."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """Steps through the outer structure of a JSON document, and words its syntax errors."""
 
-from __future__ import annotations
-
 import io
 import json
 import re

@@ -1,7 +1,5 @@
 """The ways in which two sources spell the same image."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from unicodedata import normalize

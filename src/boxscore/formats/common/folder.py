@@ -1,7 +1,5 @@
 """Finds and reads the many small files of a folder. Paths are plain strings, for speed."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path

@@ -1,8 +1,6 @@
 """What bare numbers probably mean. A guess is offered in a refusal, and never applied unasked."""
 
-from __future__ import annotations
-
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -12,7 +10,7 @@ from boxscore.support.options import Options, flag_of
 from boxscore.tables import Origin
 from boxscore.tables.layouts import NORMALISED_SUFFIX, convert
 
-LayoutOption: TypeAlias = Literal["truth_boxes", "pred_boxes"]
+type LayoutOption = Literal["truth_boxes", "pred_boxes"]
 
 # Normalised boxes overshoot the image a little. Boxes in pixels are never all this small.
 LARGEST_FRACTION = 1.5

@@ -1,14 +1,12 @@
 """Text files whose every line is a word followed by numbers, read in bulk into columns."""
 
-from __future__ import annotations
-
 import io
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,7 +37,7 @@ BATCH_BYTES = 1 << 19
 LOOSE_MARKS = (b'"', b"#", b",", b";", b"\0")
 
 # Each row's word, all the numbers, and how many of those each row has.
-_Columns: TypeAlias = "tuple[Encoded, Floats, Array]"
+type _Columns = tuple[Encoded, Floats, Array]
 
 
 class Grammar(NamedTuple):

@@ -1,7 +1,5 @@
 """Files that list one thing per line."""
 
-from __future__ import annotations
-
 import re
 
 from boxscore.formats.common.source import decode, open_source

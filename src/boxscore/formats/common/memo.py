@@ -1,14 +1,10 @@
 """Lists a folder once, however many formats ask, and parses once what `convert` reads again."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
-from typing import Any, TypeVar, cast
-
-F = TypeVar("F", bound=Callable[..., Any])
+from typing import Any, cast
 
 _results: ContextVar[dict[Any, Any] | None] = ContextVar("results", default=None)
 
@@ -23,7 +19,7 @@ def remembering() -> Iterator[None]:
         _results.reset(token)
 
 
-def remembered(function: F) -> F:
+def remembered[F: Callable[..., Any]](function: F) -> F:
     """For a function whose arguments differ in `repr`, and whose result nothing changes."""
 
     @wraps(function)

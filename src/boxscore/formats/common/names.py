@@ -1,11 +1,9 @@
 """Class names for class numbers: from a list, a mapping, a text file or a `data.yaml`."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +12,6 @@ from boxscore.formats.common.settings import SETTINGS_SUFFIXES, read_settings
 from boxscore.support.errors import InputError, show, show_some
 from boxscore.tables import Classes, Instances, Truth
 from boxscore.tables.ids import positions
-
-T = TypeVar("T", bound=Instances)
 
 
 def read_names(given: Any) -> Classes:
@@ -46,7 +42,7 @@ def names_from(names: Any, where: str) -> Classes:
     return Classes.of([int(number) for number, _ in pairs], [name for _, name in pairs])
 
 
-def with_option_names(table: T, given: Any) -> T:
+def with_option_names[T: Instances](table: T, given: Any) -> T:
     """Apply the `names` option, which leaves alone a table that has names of its own."""
     names = read_names(given)
     where = str(given) if isinstance(given, str | os.PathLike) else "names"
@@ -58,7 +54,7 @@ def has_only_numbers(table: Instances) -> bool:
     return table.classes.names is None and table.classes.ids.dtype != object
 
 
-def with_names(table: T, names: Classes, where: str) -> T:
+def with_names[T: Instances](table: T, names: Classes, where: str) -> T:
     """A table of class numbers, with `names` as its classes.
 
     An object without a name is refused. A detection without one keeps its number, since the

@@ -1,7 +1,5 @@
 """Predictions in one text file per class, each line an image, a score and coordinates."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any

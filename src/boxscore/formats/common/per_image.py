@@ -1,7 +1,5 @@
 """What the formats with one text file per image share."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Tells the file and the line behind a row of a table."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Parses text as programs write it, in one library call. Anything else gives None."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Callable, Sequence
 from functools import cache

@@ -1,7 +1,5 @@
 """YAML and JSON files that are parsed whole."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable

@@ -1,13 +1,11 @@
 """Image sizes, from image headers or from a mapping of name to [width, height]."""
 
-from __future__ import annotations
-
 import os
 import struct
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -29,15 +27,13 @@ from boxscore.support.progress import begin_stage
 from boxscore.tables import Images, Instances, Truth
 from boxscore.tables.ids import factorised
 
-T = TypeVar("T", bound=Instances)
-
 UNKNOWN = (np.nan, np.nan)
 EXIF_ORIENTATION = 0x0112
 QUARTER_TURNS = (5, 6, 7, 8)
 MAGIC_BYTES = 16
 
 
-def with_sizes(table: T, given: Any) -> T:
+def with_sizes[T: Instances](table: T, given: Any) -> T:
     """Apply the `images` option. It must have every size that normalised coordinates need."""
     where = str(given) if isinstance(given, str | os.PathLike) else "images"
     names, sizes_at = _listing(given, where)
@@ -52,7 +48,7 @@ def with_sizes(table: T, given: Any) -> T:
     return table
 
 
-def with_listed(table: T, names: list[str], sizes_at: Callable[[Array], Floats]) -> T:
+def with_listed[T: Instances](table: T, names: list[str], sizes_at: Callable[[Array], Floats]) -> T:
     """The table with the sizes of listed images. `sizes_at` takes positions in `names`.
 
     Truth that has only the images with a label file gains the others, as background images.
@@ -85,7 +81,7 @@ def header_sizes(paths: Sequence[str]) -> Floats:
         for path in paths:
             try:
                 sizes.append(_header_size(path))
-            except (OSError, SyntaxError, ValueError, LookupError, TypeError, struct.error):
+            except OSError, SyntaxError, ValueError, LookupError, TypeError, struct.error:
                 sizes.append(UNKNOWN)
             advance(1)
     return np.array(sizes, np.float64).reshape(-1, 2)
@@ -137,7 +133,7 @@ def _checked_sizes(given: Any, where: str) -> Floats:
                 raise TypeError
             sides = (size["width"], size["height"]) if isinstance(size, Mapping) else size
             width, height = map(float, sides)
-        except (TypeError, ValueError, LookupError, OverflowError):
+        except TypeError, ValueError, LookupError, OverflowError:
             width, height = UNKNOWN
         if not (0 < width < np.inf and 0 < height < np.inf):
             raise InputError(f"{where}: {expected} {show(name)}: {show(size)}.")

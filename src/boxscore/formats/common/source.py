@@ -1,7 +1,5 @@
 """A path that a user gave: a folder, a file, a gzip file or a pipe."""
 
-from __future__ import annotations
-
 import gzip
 import io
 import json

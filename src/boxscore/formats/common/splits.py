@@ -1,20 +1,15 @@
 """Chooses among a dataset's train, val and test parts."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
-from typing import TypeVar
 
 from boxscore.support.errors import InputError, show, show_some
-
-T = TypeVar("T")
 
 SPLIT = re.compile(r"(train|val|test)(id|idation|ing)?[-_]?\d*", re.IGNORECASE)
 DEFAULT_SPLIT = "val"
 
 
-def split_named(splits: Mapping[str, T], wanted: str) -> T | None:
+def split_named[T](splits: Mapping[str, T], wanted: str) -> T | None:
     """The split of that name, or the only one spelt like it, as "valid" or "val2017" for "val"."""
     wanted = str(wanted)
     if wanted in splits or not (kind := SPLIT.fullmatch(wanted)) or wanted[-1].isdigit():
@@ -23,7 +18,7 @@ def split_named(splits: Mapping[str, T], wanted: str) -> T | None:
     return splits[alike[0]] if len(alike) == 1 else None
 
 
-def choose_split(splits: Mapping[str, T], wanted: str | None, dataset: str) -> T:
+def choose_split[T](splits: Mapping[str, T], wanted: str | None, dataset: str) -> T:
     """The wanted split. By default it is the validation split, or else the only one."""
     if (chosen := split_named(splits, wanted or DEFAULT_SPLIT)) is not None:
         return chosen

@@ -1,7 +1,5 @@
 """A byte stream that can take bytes back, so that a pipe can be inspected and then read whole."""
 
-from __future__ import annotations
-
 import io
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Flags and image sizes, as people and tools write them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -23,7 +21,7 @@ def usable_sizes(sizes: Any) -> Floats:
     """
     try:
         sides = np.array(sizes, np.float64).reshape(len(sizes), 2)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         if len(sizes) == 1:
             return np.full((1, 2), np.nan)
         return np.concatenate([usable_sizes([size]) for size in sizes])

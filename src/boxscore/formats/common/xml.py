@@ -6,7 +6,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from boxscore.formats.common.source import head_text
 from boxscore.support.errors import InputError
@@ -14,7 +14,7 @@ from boxscore.support.errors import InputError
 if TYPE_CHECKING:
     from lxml import etree
 
-Element: TypeAlias = "etree._Element"
+type Element = etree._Element
 
 # libxml2 also limits nesting to 256 levels and one text to 10 MB.
 SAFELY: dict[str, Any] = {

@@ -1,7 +1,5 @@
 """What federated datasets add to their boxes: which classes were checked on which images."""
 
-from __future__ import annotations
-
 from boxscore.support.options import Options
 from boxscore.tables import Truth
 

@@ -1,7 +1,5 @@
 """Open Images' class hierarchy: a dog is also an animal, and no animal means no dog."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any

@@ -1,7 +1,5 @@
 """Open Images' table of verified image-level labels: ImageID, LabelName and Confidence (1 or 0)."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from boxscore.formats.federation.joining import find_or_add

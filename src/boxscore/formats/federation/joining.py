@@ -1,9 +1,6 @@
 """Finds the images and classes that a side file names in the truth's catalogs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,8 +11,6 @@ from boxscore.support.options import Id
 from boxscore.tables import Images
 from boxscore.tables.catalogs import Catalog
 
-C = TypeVar("C", bound=Catalog)
-
 
 def find_written(written: Sequence[Id], catalog: Catalog) -> Indices:
     """Each key's position by id, else by name, else by an image's file stem. -1 if absent."""
@@ -25,12 +20,12 @@ def find_written(written: Sequence[Id], catalog: Catalog) -> Indices:
             if (absent := found == ABSENT).any():
                 found[absent] = join_by(key, written, catalog.titles())[absent]
     if (ambiguous := found == AMBIGUOUS).any():
-        name, kind = show(written[ambiguous.argmax()]), type(catalog).__name__.lower()
+        name, kind = show(written[int(ambiguous.argmax())]), type(catalog).__name__.lower()
         raise InputError(f"{name} fits several of the truth's {kind}. Use their ids.")
     return found
 
 
-def find_or_add(written: Sequence[Id], catalog: C) -> tuple[Indices, C]:
+def find_or_add[C: Catalog](written: Sequence[Id], catalog: C) -> tuple[Indices, C]:
     """The positions of distinct keys, in a catalog that has gained those it lacked."""
     found = find_written(written, catalog)
     new = np.flatnonzero(found < 0)

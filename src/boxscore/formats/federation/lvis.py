@@ -1,7 +1,5 @@
 """LVIS's additions to a COCO dataset: two lists of classes per image, and class frequencies."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from types import NoneType

@@ -1,7 +1,5 @@
 """Label Studio's brush masks: an RGBA image, run-length coded as a stream of bits."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -23,7 +21,7 @@ def brush(packed: Any, width: float, height: float, place: str) -> Figure | None
     check_pixels(width * height, place)
     try:
         values, lengths = _runs(bytes(list(packed)), int(width) * int(height) * CHANNELS)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(
             f'{place}: "rle" is not a mask of {width:g} x {height:g} pixels.'
         ) from None

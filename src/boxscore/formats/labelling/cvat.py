@@ -1,7 +1,5 @@
 """CVAT's XML, "for images" and "for video"."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The parts of a parsed JSON document, with their types checked."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from boxscore.support.errors import InputError, show

@@ -1,7 +1,5 @@
 """What a tool's files say, as columns with a row for each figure."""
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -67,7 +65,7 @@ class Export:
                 self.coordinates.frombytes(points.tobytes())
             else:
                 self.coordinates.fromlist([*map(float, points)])
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             raise not_coordinates(points, place) from None
         self.image.append(len(self.sizes) - 1)
         self.labels.append(label)

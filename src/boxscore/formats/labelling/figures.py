@@ -1,7 +1,5 @@
 """What people draw in a labelling tool. Coordinates have x to the right and y down."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
@@ -61,7 +59,7 @@ def numbers(values: Any, place: str, shape: tuple[int, ...] = (-1,)) -> Floats:
         found = np.array(values, np.float64)
         if found.size and found.shape[1:] == shape[1:] and np.abs(found).max() < LARGEST:
             return found.reshape(shape)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise not_coordinates(values, place)
 
@@ -72,7 +70,7 @@ def few_numbers(values: Sequence[Any], place: str) -> list[float]:
         found = list(map(float, values))
         if sum(map(abs, found)) < LARGEST:
             return found
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         pass
     raise not_coordinates(values, place)
 
@@ -86,7 +84,7 @@ def box(x: Any, y: Any, other_x: Any, other_y: Any, place: str) -> Figure:
     """An upright box from opposite corners, which tools keep in the order they were dragged in."""
     try:
         x, y, other_x, other_y = float(x), float(y), float(other_x), float(other_y)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise not_coordinates([[x, y], [other_x, other_y]], place) from None
     if x > other_x:
         x, other_x = other_x, x

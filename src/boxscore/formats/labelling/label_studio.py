@@ -1,7 +1,5 @@
 """Label Studio's JSON and JSON-MIN exports: a list of tasks, each with one image."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 from urllib.parse import parse_qs, unquote

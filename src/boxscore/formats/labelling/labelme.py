@@ -1,7 +1,5 @@
 """LabelMe's JSON: one file per image. AnyLabeling and X-AnyLabeling write it too."""
 
-from __future__ import annotations
-
 import base64
 import io
 import re

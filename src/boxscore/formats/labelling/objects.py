@@ -3,8 +3,6 @@
 Lone figures, which most objects are, need no loop.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
@@ -107,7 +105,7 @@ def _rows_for(geometry: str, export: Export, kinds: Encoded) -> Array:
 def _score(export: Export, row: int) -> float:
     try:
         return float(export.scores[row])
-    except (KeyError, TypeError, ValueError, OverflowError):
+    except KeyError, TypeError, ValueError, OverflowError:
         raise InputError(
             f"{export.places[row]}: every detection needs a score, but found "
             f"{show(export.scores.get(row))}. Truth comes first, then predictions."

@@ -4,8 +4,6 @@ One is turned into the other without unpacking any pixels, so that a mask costs 
 outline, however large it or its image is.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from boxscore.formats.labelling.figures import Figure

@@ -1,7 +1,5 @@
 """Puts the points that were drawn for each object in one order."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from boxscore.formats.labelling.figures import AREAS, VISIBLE, Drawn

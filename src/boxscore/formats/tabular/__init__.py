@@ -4,8 +4,6 @@ Open Images' and Roboflow's CSV files are such tables. A source first becomes a 
 columns, `naming` says which column holds which field, and `reading` builds the result.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 from boxscore.formats.common.memo import remembered

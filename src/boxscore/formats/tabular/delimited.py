@@ -1,7 +1,5 @@
 """CSV and TSV, as programs write them and as spreadsheets save them."""
 
-from __future__ import annotations
-
 import csv
 import io
 import re

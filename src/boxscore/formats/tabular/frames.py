@@ -1,7 +1,5 @@
 """pandas, Polars and Arrow tables as sheets. Each library is used only if the caller brought it."""
 
-from __future__ import annotations
-
 from functools import cache
 from importlib.util import find_spec
 from typing import Any
@@ -84,7 +82,7 @@ def _pandas_column(series: Any) -> Column:
         return list(series.astype(object).where(series.notna(), None))
     try:
         codes, values = series.factorize()
-    except (TypeError, NotImplementedError):  # Lists and structs cannot be hashed.
+    except TypeError, NotImplementedError:  # Lists and structs cannot be hashed.
         return list(series.tolist())
     return Encoded(codes.astype(np.int32), values.tolist())
 

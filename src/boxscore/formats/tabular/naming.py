@@ -1,7 +1,5 @@
 """The usual column names, and what a table's names say about its fields and its box layout."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

@@ -1,7 +1,5 @@
 """Where each row's object is: its box, and the shape that the geometry asks for."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import Any
 
@@ -88,7 +86,7 @@ def _rectangular(sheet: Sheet, position: int, count: int | None) -> Floats:
             numbers = np.hstack(cell) if isinstance(cell[0], np.ndarray) else cell
             rows.append(np.asarray(numbers, np.float64).reshape(count or -1))
             count = len(rows[0])
-        except (TypeError, ValueError, LookupError, OverflowError):
+        except TypeError, ValueError, LookupError, OverflowError:
             raise sheet.cell_error(
                 row, position, f"a list of {count or 'some'} numbers", cell
             ) from None
@@ -164,5 +162,5 @@ def _rotated(sheet: Sheet, fields: Fields, boxes: Floats, layout: str) -> Floats
         angles = np.radians(angles)
     elif len(beyond := np.flatnonzero(np.abs(angles) > LARGEST_RADIANS)):
         wanted = "radians (call it angle_deg if it holds degrees)"
-        raise sheet.cell_error(beyond[0], position, wanted, float(angles[beyond[0]]))
+        raise sheet.cell_error(int(beyond[0]), position, wanted, float(angles[beyond[0]]))
     return np.column_stack([boxes, angles])

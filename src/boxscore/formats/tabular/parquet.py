@@ -1,7 +1,5 @@
 """Parquet: one file, or a folder of shards."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Builds truth or predictions from a sheet."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 

@@ -1,14 +1,12 @@
 """Named columns from any source, and their cells as numbers, ids, flags or nested values."""
 
-from __future__ import annotations
-
 import json
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -22,7 +20,7 @@ from boxscore.tables import Encoded, Origin
 from boxscore.tables.ids import factorised, without_unused
 
 # Numbers, with NaN for a blank; repeated values; or anything, with None for a blank.
-Column: TypeAlias = "Array | Encoded | Sequence[Any]"
+type Column = Array | Encoded | Sequence[Any]
 
 BLANKS = {"", "na", "n/a", "#n/a", "null", "none"}
 # With a leading zero it is a name, such as 000139, and has to stay as written.
@@ -134,7 +132,7 @@ class Sheet:
             for row, value in enumerate(values):
                 try:
                     values[row] = _from_text(value) if isinstance(value, str) else value
-                except (ValueError, RecursionError):
+                except ValueError, RecursionError:
                     raise self.cell_error(row, position, "a list", value) from None
         return values
 
@@ -147,7 +145,7 @@ class Sheet:
         if self.decimal_mark != ",":
             try:
                 return np.fromiter(map(float, cells), np.float64, len(cells))
-            except (TypeError, ValueError, OverflowError):
+            except TypeError, ValueError, OverflowError:
                 pass
         numbers = np.empty(len(cells))
         for index, cell in enumerate(cells):
@@ -188,7 +186,7 @@ def _from_text(text: str) -> Any:
 
     try:
         return msgspec.json.decode(text)
-    except (msgspec.DecodeError, ValueError):
+    except msgspec.DecodeError, ValueError:
         if not text.strip():
             return None
         if "{" in text or text.count("[") > 1:

@@ -1,7 +1,5 @@
 """What rows cannot say, kept in a Parquet file's metadata: the lists of images and of classes."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from typing import Any

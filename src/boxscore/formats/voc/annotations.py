@@ -1,7 +1,5 @@
 """VOC's XML files. A batch of them is parsed as one tree, and each field is one XPath query."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from itertools import chain

@@ -1,7 +1,5 @@
 """Finds the files of a VOC dataset or of its results, and builds the tables."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Finds the label files and images of one split, from a `data.yaml`, a root or a labels folder."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from functools import cache

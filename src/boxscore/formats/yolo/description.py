@@ -1,7 +1,5 @@
 """The files beside YOLO labels that describe them: `data.yaml`, `classes.txt` and `*.names`."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from pathlib import Path

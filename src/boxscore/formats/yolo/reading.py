@@ -1,9 +1,7 @@
 """Builds the tables from YOLO's label files, and from what `--save-txt --save-conf` writes."""
 
-from __future__ import annotations
-
 import os
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -27,8 +25,6 @@ from boxscore.support.arrays import Floats
 from boxscore.support.errors import InputError, show
 from boxscore.support.options import Options
 from boxscore.tables import Predictions, Truth
-
-T = TypeVar("T", Truth, Predictions)
 
 LINE = Grammar("a class number and coordinates", None)
 # Boxes that were not clipped overshoot the image, but not by several times its size.
@@ -180,7 +176,7 @@ def _columns(lines: Lines, paths: list[str], named_format: str | None) -> dict[s
     return shared_columns(lines, paths)
 
 
-def _named(table: T, description: Description | None) -> T:
+def _named[T: (Truth, Predictions)](table: T, description: Description | None) -> T:
     if description and has_only_numbers(table) and (names := description.names):
         return with_names(table, names, str(description.path))
     return table

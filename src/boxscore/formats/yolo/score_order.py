@@ -3,8 +3,6 @@
 Both are six numbers, five of them fractions. Read in the wrong order, boxes leave the image.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

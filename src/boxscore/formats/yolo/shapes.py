@@ -1,7 +1,5 @@
 """What the numbers after a YOLO class are: a box, a polygon, an oriented box or a pose."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A chart, the files that it can become, and the look that all charts share."""
 
-from __future__ import annotations
-
 import html
 import json
 import textwrap

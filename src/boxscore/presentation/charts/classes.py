@@ -1,7 +1,5 @@
 """Charts with one row per class: a figure and its interval."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple

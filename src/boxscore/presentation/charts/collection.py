@@ -1,7 +1,5 @@
 """Every chart of a result or a comparison."""
 
-from __future__ import annotations
-
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Charts of curves. Each takes one model, or two to compare as A and B."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Draws lines on a pair of fixed axes, as every curve chart does."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import cycle
 from string import ascii_uppercase

@@ -1,7 +1,5 @@
 """Charts of what goes wrong."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

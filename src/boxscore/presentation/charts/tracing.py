@@ -1,7 +1,5 @@
 """Traces a result's precision-recall and F1 curves in few enough points to draw."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """One result, or two to compare, with the analyses that charts and the report share."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np
@@ -71,7 +69,7 @@ class Study:
     ) -> None:
         """`uncertainty` is what `interval` or `compare` gave. Default: they run with defaults."""
         if isinstance(results, tuple | list) and len(results) == 2:
-            self.models = list(map(Model, results, "AB"))
+            self.models = list(map(Model, results, "AB", strict=True))
         else:
             self.models = [Model(results)]
         self.results = [model.result for model in self.models]

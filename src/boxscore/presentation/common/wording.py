@@ -1,7 +1,5 @@
 """How figures, scores, rules and a user's own text are written, in every medium."""
 
-from __future__ import annotations
-
 import math
 import unicodedata
 

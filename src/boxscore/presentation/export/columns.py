@@ -1,7 +1,5 @@
 """The columns of each table."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

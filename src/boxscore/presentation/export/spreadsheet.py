@@ -1,7 +1,5 @@
 """Writes CSV in which a user's text stays text, even in a spreadsheet."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path

@@ -1,7 +1,5 @@
 """A table, and the frames and files that it can become."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass

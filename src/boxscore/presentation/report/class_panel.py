@@ -4,8 +4,6 @@ Each is drawn once. Choosing a class swaps in the paths of its lines, which keep
 quick to make with thousands of classes, and free of a charting library.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The images with the most errors, or that changed most, with their outcomes drawn."""
 
-from __future__ import annotations
-
 import os
 from functools import cached_property
 from itertools import repeat

@@ -1,7 +1,5 @@
 """Fills the templates, and writes the page."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import json

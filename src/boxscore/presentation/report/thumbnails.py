@@ -1,7 +1,5 @@
 """Small copies of images, to embed. They are encoded afresh, so no metadata travels with them."""
 
-from __future__ import annotations
-
 import base64
 import io
 import os
@@ -64,7 +62,7 @@ def _thumbnail(path: str, stated_size: Floats) -> Thumbnail | None:
             with Image.open(path) as original:
                 original.draft("RGB", (LONGEST_SIDE, LONGEST_SIDE))
                 picture = _in_colour(ImageOps.exif_transpose(original))
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+    except OSError, SyntaxError, ValueError, Image.DecompressionBombError:
         return None
     picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
     picture.info.clear()

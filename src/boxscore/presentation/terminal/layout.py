@@ -4,12 +4,10 @@ Rich is slow to import, and its tables take about a millisecond a row, which is 
 takes. So it only measures and wraps the text that is not ASCII.
 """
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from boxscore.presentation.common.wording import printable
 
@@ -17,8 +15,8 @@ TEXT_WIDTH = 80
 COLUMN_GAP = "  "
 NARROWEST_WORDS = 10
 
-Style: TypeAlias = Literal["plain", "strong", "faint", "notice", "good", "bad"]
-Paint: TypeAlias = Callable[[str, Style], str]
+type Style = Literal["plain", "strong", "faint", "notice", "good", "bad"]
+type Paint = Callable[[str, Style], str]
 
 
 class Paragraph(NamedTuple):
@@ -37,7 +35,7 @@ class Grid(NamedTuple):
     word_columns: int = 1
 
 
-View: TypeAlias = list[Paragraph | Grid]
+type View = list[Paragraph | Grid]
 BLANK = Paragraph("")
 
 

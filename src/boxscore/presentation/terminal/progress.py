@@ -1,7 +1,5 @@
 """A progress bar on stderr, for work that turns out to be long."""
 
-from __future__ import annotations
-
 from threading import Event, Thread
 
 from boxscore.presentation.common.wording import printable

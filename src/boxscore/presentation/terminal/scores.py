@@ -1,7 +1,5 @@
 """A result's scores, as the `eval` command prints them."""
 
-from __future__ import annotations
-
 import math
 from itertools import zip_longest
 

@@ -1,7 +1,5 @@
 """A column of masks, each held as a COCO run-length string or as polygons."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise

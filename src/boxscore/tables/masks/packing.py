@@ -1,12 +1,10 @@
 """Packs the forms in which callers hold masks into the arrays of a `Masks` column."""
 
-from __future__ import annotations
-
 from array import array
 from collections.abc import Iterable, Mapping
 from functools import partial
 from math import isnan
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +17,7 @@ from boxscore.tables.masks.kernels.runs import MAX_SIDE
 from boxscore.tables.origin import Origin
 
 # The text, points, spans and sizes of `Masks`.
-Packed: TypeAlias = "tuple[Array, Floats, Counts, Indices]"
+type Packed = tuple[Array, Floats, Counts, Indices]
 
 NO_TEXT, NO_POINTS = np.empty(0, np.uint8), np.empty((0, 2))
 FORMS = "a list of polygons, an RLE with a size and counts, or a binary array"

@@ -1,7 +1,5 @@
 """Findings: why a number that is faithful to the protocol may still surprise."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from boxscore.results import Finding, Result

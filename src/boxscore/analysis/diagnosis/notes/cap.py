@@ -1,7 +1,5 @@
 """What the detection cap costs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Images and classes that only one side covers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -137,5 +135,5 @@ def _any_confident(result: Result, classes: Flags) -> bool:
         return True
     if (table := result.table) is None:
         return False
-    confident = best_scored(table.score, result.tally.objects.sum() // 2)
+    confident = best_scored(table.score, int(result.tally.objects.sum()) // 2)
     return bool(classes[table.label[confident]].mean() >= MANY_CONFIDENT)

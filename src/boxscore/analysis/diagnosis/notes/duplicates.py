@@ -1,7 +1,5 @@
 """Detections that were given more than once."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Things in the truth that do not mean what their author probably thinks."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

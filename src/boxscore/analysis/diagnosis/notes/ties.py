@@ -1,7 +1,5 @@
 """How far the order of equal scores can move AP."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Phrases that several findings share."""
 
-from __future__ import annotations
-
 
 def counted(count: object, noun: str) -> str:
     """A count and its noun, as in "1 class" or "1,200 classes"."""

@@ -3,8 +3,6 @@
 Fit is counted in bits: how unlikely it is that a box falls so close to an object by chance.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from contextlib import suppress

@@ -4,8 +4,6 @@ Evidence is counted in bits: how much better a map predicts those classes than t
 does, or than guessing does.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from contextlib import suppress

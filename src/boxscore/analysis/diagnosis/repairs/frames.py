@@ -4,8 +4,6 @@ Every pair of a detection and an object in its image proposes the frame that wou
 other. The true pairs agree, and the rest scatter.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """Pairs two sets one to one for the greatest total worth, by Bertsekas's auction."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping
 from heapq import nlargest

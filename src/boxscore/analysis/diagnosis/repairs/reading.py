@@ -1,8 +1,6 @@
 """The ways in which the numbers of boxes can be read."""
 
-from __future__ import annotations
-
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from boxscore.alignment.frames import Frame
 from boxscore.alignment.units import out_of_frame, to_pixels
@@ -10,8 +8,6 @@ from boxscore.analysis.diagnosis.probes import Probes, Targets
 from boxscore.support.options import Options
 from boxscore.tables import Instances, Predictions, Truth
 from boxscore.tables.layouts import LAYOUTS
-
-T = TypeVar("T", bound=Instances)
 
 WORDING = {
     "xyxy": "two corners",
@@ -50,7 +46,7 @@ class Reading(NamedTuple):
         return Probes.of(_in_pixels_if_sized(predictions))
 
 
-def _in_pixels_if_sized(table: T) -> T:
+def _in_pixels_if_sized[T: Instances](table: T) -> T:
     return table if table.images.sizes is None else to_pixels(table)
 
 

@@ -1,7 +1,5 @@
 """One way in which input may have been misread."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

@@ -1,14 +1,12 @@
 """Scores the likeliest repairs on a sample of images, and says whether one is decisive."""
 
-from __future__ import annotations
-
 import json
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -33,8 +31,6 @@ from boxscore.tables import Classes, Instances, Predictions, Truth
 from boxscore.tables.catalogs import ADD_SIZES
 from boxscore.tables.ids import positions
 from boxscore.tables.layouts import NORMALISED_SUFFIX, sides
-
-T = TypeVar("T", bound=Instances)
 
 SAMPLE_ROWS = 100_000
 # A repair is far better if it multiplies mAP by the first number, and then adds the second.
@@ -236,7 +232,7 @@ def _unscaled(truth: Truth, predictions: Predictions) -> Verdict | None:
     return None
 
 
-def _without_negative(table: T) -> T:
+def _without_negative[T: Instances](table: T) -> T:
     sound = np.minimum(*sides(table.boxes, table.layout)) >= 0
     return table if sound.all() else table.take(sound)
 

@@ -1,7 +1,5 @@
 """Datasets and results that came as files."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -17,7 +15,6 @@ from boxscore.compat.pycocotools.loading.sides import (
     SHAPE_KEYS,
     Ids,
     Side,
-    T,
     fields_of,
     ids_of,
     side_of_columns,
@@ -86,13 +83,13 @@ class _File(Unopened):
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_sides": {}}
 
-    def side(self, kind: type[T], geometry: str) -> Side[T] | None:
+    def side[T: (Truth, Predictions)](self, kind: type[T], geometry: str) -> Side[T] | None:
         if (kind, geometry) not in self._sides:
             self._read(kind, geometry)
         side: Side[T] | None = self._sides[kind, geometry]
         return side
 
-    def _read(self, kind: type[T], geometry: str) -> Document | None:
+    def _read[T: (Truth, Predictions)](self, kind: type[T], geometry: str) -> Document | None:
         """Scan for one table. Where the records have boxes beside other shapes, it gives two."""
         self._sides[kind, geometry] = None
         with suppress(InputError):  # The fault may lie in a part that is not evaluated.
@@ -107,7 +104,7 @@ class _File(Unopened):
         return None
 
     @abstractmethod
-    def _side(
+    def _side[T: (Truth, Predictions)](
         self, kind: type[T], geometry: str, columns: dict[str, Any], origin: Origin
     ) -> Side[T] | None:
         """The table of the scanned columns."""
@@ -139,7 +136,7 @@ class DatasetFile(_File):
         dataset |= sections
         return dataset, dataset.get(RECORDS_KEY) or []
 
-    def _side(
+    def _side[T: (Truth, Predictions)](
         self, kind: type[T], geometry: str, columns: dict[str, Any], origin: Origin
     ) -> Side[T]:
         return side_of_columns(kind, geometry, columns, origin, self._ids)
@@ -177,12 +174,12 @@ class ResultFile(_File):
     def open(self, sections: dict[str, Any]) -> tuple[dict[str, Any], Sequence[Any]]:
         return opened(self.text.parse(), self.kind, Origin(str(self.text.path)), sections)
 
-    def side(self, kind: type[T], geometry: str) -> Side[T] | None:
+    def side[T: (Truth, Predictions)](self, kind: type[T], geometry: str) -> Side[T] | None:
         if kind is Truth or self.kind not in ("bbox", SHAPE_KEYS[geometry]):
             return None
         return super().side(kind, geometry)
 
-    def _side(
+    def _side[T: (Truth, Predictions)](
         self, kind: type[T], geometry: str, columns: dict[str, Any], origin: Origin
     ) -> Side[T] | None:
         return result_side(self.kind, geometry, columns, origin)

@@ -1,7 +1,5 @@
 """Results that came as a list of dicts, or as an array."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -13,7 +11,6 @@ from boxscore.compat.pycocotools.loading.results import Refusal
 from boxscore.compat.pycocotools.loading.sides import (
     SHAPE_KEYS,
     Side,
-    T,
     fields_of,
     side_of_columns,
     side_of_records,
@@ -24,7 +21,7 @@ from boxscore.formats.coco.fields import gather_columns
 from boxscore.support.arrays import Array
 from boxscore.support.collector import collector_paused
 from boxscore.support.errors import InputError, show
-from boxscore.tables import Origin, Predictions
+from boxscore.tables import Origin, Predictions, Truth
 
 
 def result_side(
@@ -102,7 +99,7 @@ class ResultList(Unopened):
         results.complete(copies, self.kind, self.origin)
         return copies
 
-    def side(self, kind: type[T], geometry: str) -> Side[T] | None:
+    def side[T: (Truth, Predictions)](self, kind: type[T], geometry: str) -> Side[T] | None:
         if kind is Predictions and (side := self._without_copies(geometry)):
             return side
         if geometry == "mask":
@@ -132,7 +129,7 @@ class ResultArray(Unopened):
         self.origin, self._side = origin, side_of_columns(Predictions, "box", columns, origin)
         self.image_ids = set(self._side.table.images.ids.tolist())
 
-    def side(self, kind: type[T], geometry: str) -> Side[T] | None:
+    def side[T: (Truth, Predictions)](self, kind: type[T], geometry: str) -> Side[T] | None:
         side: Any = self._side
         return side if kind is Predictions and geometry == "box" else None
 

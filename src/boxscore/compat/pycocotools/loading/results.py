@@ -1,7 +1,5 @@
 """What `loadRes` adds to result dicts."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Hashable, Mapping, Sequence, Sized
 from typing import Any
 
@@ -33,7 +31,7 @@ def surveyed(records: Sequence[Any], origin: Origin) -> tuple[set[Any], bool]:
     """The images that have results, and whether all are box results, led by Python numbers."""
     try:
         images, all_boxes = survey(records)
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         row = next(
             row
             for row, record in enumerate(records)

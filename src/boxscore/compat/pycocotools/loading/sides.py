@@ -1,11 +1,9 @@
 """One side of an evaluation as a table, with what pycocotools reads beyond the shapes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +12,6 @@ from boxscore.formats.coco.shapes import boxes_of, shape_reader
 from boxscore.support.arrays import Array, Floats
 from boxscore.tables import Classes, Images, Origin, Poses, Predictions, Truth
 from boxscore.tables.ids import positions, recode
-
-T = TypeVar("T", Truth, Predictions)
 
 # For each geometry, the key of an annotation that holds its shape.
 SHAPE_KEYS = {"box": "bbox", "mask": "segmentation", "keypoints": "keypoints"}
@@ -34,7 +30,7 @@ class Ids:
 
 
 @dataclass(frozen=True, eq=False)
-class Side(Generic[T]):
+class Side[T: (Truth, Predictions)]:
     """Objects or detections.
 
     Attributes:
@@ -105,7 +101,7 @@ def fields_of(
     ]
 
 
-def side_of_columns(
+def side_of_columns[T: (Truth, Predictions)](
     kind: type[T],
     geometry: str,
     columns: dict[str, Any],
@@ -139,7 +135,9 @@ def side_of_columns(
     return Side(table, all_ids, marked_ignore=int(marked.sum()))
 
 
-def side_of_records(kind: type[T], records: Sequence[Any], geometry: str, name: str) -> Side[T]:
+def side_of_records[T: (Truth, Predictions)](
+    kind: type[T], records: Sequence[Any], geometry: str, name: str
+) -> Side[T]:
     """A side from annotation dicts, as they are now."""
     origin = Origin(name, partial(_locate, name, records))
     columns = gather_columns(

@@ -1,7 +1,5 @@
 """A copy of a JSON file, kept because the file may be gone or changed when its dicts are wanted."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys

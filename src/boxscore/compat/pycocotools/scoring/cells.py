@@ -1,12 +1,10 @@
 """One image and category at a time, for callers who drive or override the steps."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +20,7 @@ from boxscore.support.arrays import Floats, Words
 from boxscore.support.errors import InputError, show
 from boxscore.tables.conversion import to_numpy
 
-Groups: TypeAlias = dict[tuple[Any, Any], list[Record]]
+type Groups = dict[tuple[Any, Any], list[Record]]
 
 NO, YES = b"\0", b"\1"
 EVERY_LANE = 2**64 - 1
@@ -63,7 +61,7 @@ def area_of(record: Any) -> Any:
             )
         if math.isfinite(area):
             return area
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         pass
     raise InputError(f'An annotation needs a finite "area" or shape, but found {show(record)}.')
 
@@ -110,7 +108,7 @@ def _score_of(detection: Record) -> Any:
     try:
         if math.isfinite(score := detection["score"]):
             return score
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         pass
     raise InputError(f'cocoDt: "score" must be a finite number, but found {show(detection)}.')
 

@@ -1,7 +1,5 @@
 """What callers are warned of, and advice in their terms instead of the command's."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any

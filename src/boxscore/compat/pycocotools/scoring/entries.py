@@ -3,14 +3,12 @@
 An entry is the dict of one image, category and size range. It is None where they have nothing.
 """
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +22,7 @@ from boxscore.support.arrays import Array, Flags, Floats, Indices, Words
 from boxscore.support.collector import collector_paused
 from boxscore.support.errors import InputError
 
-Entry: TypeAlias = dict[str, Any]
+type Entry = dict[str, Any]
 
 
 class Matches(NamedTuple):

@@ -1,18 +1,16 @@
 """An evaluation in which no step is overridden, so that the engine does all of it at once."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from boxscore.alignment import Dataset
 from boxscore.compat.coco_arrays import CocoArrays, iou_matrices
 from boxscore.compat.pycocotools.coco import images_of, indexed_annotations, unopened_of
-from boxscore.compat.pycocotools.loading.sides import Side, T, side_of_records
+from boxscore.compat.pycocotools.loading.sides import Side, side_of_records
 from boxscore.compat.pycocotools.overrides import replaced
 from boxscore.compat.pycocotools.params import Params, categories_of, distinct_ids, protocol_of
 from boxscore.compat.pycocotools.scoring import doubts
@@ -25,7 +23,7 @@ from boxscore.support.arrays import Array, Flags, Floats, Words
 from boxscore.tables import Classes, Images, Predictions, Truth
 from boxscore.tables.ids import id_array, positions, sorting_order
 
-Sides: TypeAlias = tuple[Side[Truth], Side[Predictions]]
+type Sides = tuple[Side[Truth], Side[Predictions]]
 
 NAMES = {Truth: "cocoGt", Predictions: "cocoDt"}
 
@@ -83,7 +81,7 @@ class Run:
             warnings.warn(message, stacklevel=3)
         return CocoArrays(self.table, result.totals)
 
-    def _read(self, coco: Any, kind: type[T]) -> Side[T]:
+    def _read[T: (Truth, Predictions)](self, coco: Any, kind: type[T]) -> Side[T]:
         geometry = self.protocol.geometry
         own_masks = geometry == "mask" and replaced(coco, "annToRLE")
         unopened = None if own_masks else unopened_of(coco)

@@ -1,7 +1,5 @@
 """The twelve figures (ten for keypoints), and the lines that report them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
