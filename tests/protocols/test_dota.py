@@ -96,10 +96,13 @@ def test_iou_must_exceed_a_half_and_no_pixel_is_added(tmp_path, height, expected
     assert result.metrics["mAP"] == pytest.approx(expected)
 
 
-def test_ultralytics_on_oriented_boxes_says_that_it_differs(tmp_path):
+@pytest.mark.parametrize(
+    ("name", "differs"), [("ultralytics", True), ("ultralytics-8.4.277", False)]
+)
+def test_ultralytics_on_oriented_boxes_says_where_it_differs(tmp_path, name, differs):
     square = rectangle(50, 50, 40, 40)
-    result = one_pair(tmp_path, square, square, protocol="ultralytics", geometry="oriented")
-    assert "ultralytics-geometry" in [finding.code for finding in result.findings]
+    result = one_pair(tmp_path, square, square, protocol=name, geometry="oriented")
+    assert ("ultralytics-geometry" in [finding.code for finding in result.findings]) == differs
 
 
 @pytest.mark.parametrize("ends", [("dota", "voc07-py"), ("voc07-py", "dota")])

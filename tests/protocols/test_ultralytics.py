@@ -1,4 +1,4 @@
-"""The two Ultralytics modes, against each release's own code and by hand."""
+"""The Ultralytics modes, against each release's own code and by hand."""
 
 import json
 import os
@@ -12,7 +12,7 @@ import pytest
 import boxscore
 from tests.helpers.cases import STRAY, A, B, annotation, base_case, dataset, detection, random_case
 
-RELEASES = {"ultralytics": "8.4.190", "ultralytics-8.3": "8.3.0"}
+RELEASES = {"ultralytics": "8.4.190", "ultralytics-8.3": "8.3.0", "ultralytics-8.4.277": "8.4.277"}
 ORACLE = Path(__file__).parents[1] / "helpers" / "ultralytics_oracle.py"
 # The later detection prefers the object that the first took, but also fits the other (IoU 2/3).
 RIVALS = (
@@ -83,7 +83,7 @@ def test_a_trainers_published_figure(data):
 
 
 def test_a_perfect_detector_gets_0_995():
-    assert [mean_ap(base_case(), name) for name in RELEASES] == pytest.approx([0.995, 0.995])
+    assert [mean_ap(base_case(), name) for name in RELEASES] == pytest.approx([0.995, 0.995, 1])
 
 
 def test_one_of_two_objects_found():
@@ -96,7 +96,7 @@ def test_only_the_sloped_tail_rewards_a_higher_cutoff():
     truth, found = base_case()[0], [detection(1, A, 0.9), detection(2, STRAY, 0.1)]
     old, new = (
         [mean_ap((truth, found[:kept]), name) for kept in (2, 1)]
-        for name in sorted(RELEASES, reverse=True)
+        for name in ("ultralytics-8.3", "ultralytics")
     )
     assert old == pytest.approx([0.6225, 0.75])
     assert new == pytest.approx([0.495, 0.495])

@@ -86,11 +86,12 @@ ULTRALYTICS_8_3 = replace(
     second_choice=False,
     last_object_wins=True,
 )
+ULTRALYTICS_8_4_277 = replace(ULTRALYTICS, name="ultralytics-8.4.277", integral=COCO.integral)
 
 PROTOCOLS = {
     protocol.name: protocol
     for protocol in (
         *(COCO, VOC07, VOC12, VOC07_PY, VOC12_PY),
-        *(LVIS, OPEN_IMAGES, DOTA, ULTRALYTICS, ULTRALYTICS_8_3),
+        *(LVIS, OPEN_IMAGES, DOTA, ULTRALYTICS, ULTRALYTICS_8_3, ULTRALYTICS_8_4_277),
     )
 }

@@ -10,6 +10,8 @@ ULTRALYTICS_DIFFERS = {
     "keypoints": "takes 0.53 of the box as an object's area, and boxscore takes the stored area",
     "mask": "compares masks at its model's resolution, and boxscore at the image's",
 }
+# That release compares oriented boxes as polygons too.
+ULTRALYTICS_AGREES = "ultralytics-8.4.277", "oriented"
 
 
 def protocol_caveats(result: Result, *, verified: bool) -> Iterator[Finding]:
@@ -38,7 +40,8 @@ def protocol_caveats(result: Result, *, verified: bool) -> Iterator[Finding]:
             "The hierarchy copies objects to their parent classes. Detections are never copied, "
             "so the predictions must name the parent classes themselves.",
         )
-    if rules.name.startswith("ultralytics") and rules.geometry in ULTRALYTICS_DIFFERS:
+    differs = rules.name.startswith("ultralytics") and rules.geometry in ULTRALYTICS_DIFFERS
+    if differs and (rules.name, rules.geometry) != ULTRALYTICS_AGREES:
         yield Finding(
             "ultralytics-geometry",
             f"Ultralytics {ULTRALYTICS_DIFFERS[rules.geometry]}, so its own figure will differ.",
