@@ -1,19 +1,20 @@
 """Editors and config libraries read signatures, and doing so evaluates the annotations."""
 
 import inspect
-import pkgutil
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 
 import boxscore
 
 
 def modules():
     """Those whose extras are installed."""
-    for found in pkgutil.walk_packages(boxscore.__path__, "boxscore."):
-        if ".kernels" not in found.name and not found.name.endswith("__main__"):
-            with suppress(ImportError):
-                yield import_module(found.name)
+    root = Path(boxscore.__file__).parent
+    for path in root.rglob("[!_]*.py"):
+        if path.parent.name != "kernels":
+            with suppress(boxscore.InputError, ModuleNotFoundError):
+                yield import_module(".".join(path.relative_to(root.parent).with_suffix("").parts))
 
 
 def defined_in(owner, module):
