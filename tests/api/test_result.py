@@ -118,7 +118,8 @@ def test_bad_options(options, message):
 
 def test_importing_loads_little_beyond_numpy():
     script = (
-        "import sys, numpy; before = set(sys.modules); import boxscore;"
+        # From 3.15, traceback loads a generated module that stdlib_module_names leaves out.
+        "import sys, traceback, numpy; before = set(sys.modules); import boxscore;"
         "print(*{name.split('.')[0] for name in set(sys.modules) - before}"
         " - sys.stdlib_module_names)"
     )
